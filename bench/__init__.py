@@ -1,0 +1,46 @@
+"""A CAFA-style benchmark for protein function prediction."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cafabench.annotating import explain, predict
+    from cafabench.checking import check
+    from cafabench.comparing import compare
+    from cafabench.datasets.catalog import load_split
+    from cafabench.datasets.errors import InputError
+    from cafabench.datasets.readers.obo import read_ontology
+    from cafabench.datasets.split import Split
+    from cafabench.datasets.task import Task
+    from cafabench.evaluator import Evaluator
+    from cafabench.metrics.protocols import Protocol
+    from cafabench.predictors.registry import predictor
+    from cafabench.running import run
+    from cafabench.scoring import score
+
+# Each name is imported when first used, so that a command pays only for what it needs.
+_HOMES = {
+    "Evaluator": "evaluator",
+    "InputError": "datasets.errors",
+    "Protocol": "metrics.protocols",
+    "Split": "datasets.split",
+    "Task": "datasets.task",
+    "check": "checking",
+    "compare": "comparing",
+    "explain": "annotating",
+    "load_split": "datasets.catalog",
+    "predict": "annotating",
+    "predictor": "predictors.registry",
+    "read_ontology": "datasets.readers.obo",
+    "run": "running",
+    "score": "scoring",
+}
+__all__ = ["Evaluator", "InputError", "Protocol", "Split", "Task", "check", "compare", "explain", "load_split", "predict", "predictor", "read_ontology", "run", "score"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,41 @@
+"""The `bench` command. Commands parse, call the API and print; each imports what it needs only when it runs."""
+
+import atexit
+import gc
+import logging
+import sys
+
+import typer
+
+from cafabench.cli import scoring
+from cafabench.datasets.errors import InputError, log
+
+_PLAIN = {"rich_markup_mode": None, "no_args_is_help": True}
+app = typer.Typer(
+    help="Benchmark protein function predictors, the CAFA way.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    no_args_is_help=True,
+)
+for command in (scoring.score, scoring.cafaeval):
+    app.command()(command)
+
+
+def main() -> None:
+    # The scorer runs for half a second, so the interpreter's habits count: collecting garbage during imports and at
+    # exit, and making parser threads wait 5 ms for each turn.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    sys.setswitchinterval(0.0002)
+    logging.basicConfig(format="%(message)s")
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="bench")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"Error: {error.filename or 'a write failed'}: {error.strerror}. Correct that and run again.", file=sys.stderr)
+        sys.exit(2)

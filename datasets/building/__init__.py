@@ -1,0 +1,1 @@
+"""From files to a frozen split: match the ids, choose the targets, freeze the result."""

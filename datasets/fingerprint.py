@@ -1,0 +1,67 @@
+"""What a computed result depends on, so that changed code never meets a stale entry."""
+
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from cafabench.datasets.cache import cache_folder, digest, file_digest
+
+_opened: set[str] = set()
+
+
+@cache
+def _own_folders() -> tuple[Path, ...]:
+    specs = (find_spec(f"cafabench{part}") for part in ("", ".datasets", ".metrics", ".predictors"))
+    return tuple(Path(place) for spec in specs if spec for place in spec.submodule_search_locations or ())
+
+
+@cache
+def environment() -> str:
+    """A digest of cafabench's source, and of every installed library's version and time of installation."""
+    files = {file for folder in _own_folders() for pattern in ("*.py", "*.jinja") for file in folder.rglob(pattern)}
+    places = {*site.getsitepackages(), site.getusersitepackages()}
+    libraries = [(info.name, int(info.stat().st_mtime)) for place in places for info in Path(place).glob("*.dist-info")]
+    return digest(sys.version, sorted(map(file_digest, files)), sorted(libraries))
+
+
+def named_files(parameters: Mapping[str, object]) -> dict[str, str]:
+    """The checksums of the files, or of the files in the folders, that parameters name."""
+    paths = [Path(value) for value in parameters.values() if isinstance(value, str | Path) and os.path.exists(value)]
+    return _checksums(str(file) for path in paths for file in (path.rglob("*") if path.is_dir() else [path]))
+
+
+def watch_reads() -> None:
+    """From now on, count every file that Python opens for reading among the user's files."""
+
+    def record(event: str, arguments: tuple[object, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], str | Path) and isinstance(arguments[2], int):
+            path = os.path.abspath(arguments[0])
+            if arguments[2] & (os.O_WRONLY | os.O_RDWR) == 0 and not path.endswith((".pyc", ".nbi", ".nbc")):
+                _opened.add(path)
+
+    sys.addaudithook(record)
+
+
+def depend_on(files: Iterable[str]) -> None:
+    _opened.update(files)
+
+
+def user_files() -> dict[str, str]:
+    """The checksums of the modules loaded, and the files read, that belong to no library."""
+    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), *_own_folders()]
+    system = tuple(f"{Path(place).absolute()}{os.sep}" for place in (*libraries, cache_folder(), "/proc", "/sys", "/dev"))
+    modules = (vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__"))
+    return _checksums(file for file in {*modules, *_opened} if isinstance(file, str) and not file.startswith(system))
+
+
+def unchanged(files: Mapping[str, str]) -> bool:
+    return _checksums(files) == files
+
+
+def _checksums(files: Iterable[str]) -> dict[str, str]:
+    return {file: file_digest(Path(file)) for file in sorted(files) if os.path.isfile(file)}

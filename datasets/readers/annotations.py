@@ -1,0 +1,139 @@
+"""Annotations as GAF 1 to 2.2, GPAD, a UniProt flat file or a plain table."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.readers.columns import PROTEIN, term_column
+from cafabench.datasets.readers.layout import Column, Layout, detect, holds_no_data
+from cafabench.datasets.readers.tables import is_path, read_table, stream_text
+from cafabench.datasets.readers.text import Text, open_text
+from cafabench.datasets.vocabulary import accessions
+
+EXPERIMENTAL = ("EXP", "IDA", "IPI", "IMP", "IGI", "IEP", "TAS", "IC", "HTP", "HDA", "HMP", "HGI", "HEP")
+FIELDS = ("protein", "term", "evidence", "taxon", "reference", "partners")
+
+# The Evidence and Conclusion Ontology classes that GPAD writes for GO's evidence codes.
+_ECO = {
+    "EXP": [269], "IDA": [314], "IPI": [353], "IMP": [315], "IGI": [316], "IEP": [270], "TAS": [304], "IC": [305],
+    "HTP": [6056], "HDA": [7005], "HMP": [7001], "HGI": [7003], "HEP": [7007], "IBA": [318], "IBD": [319],
+    "IKR": [320], "IRD": [321], "ISS": [250], "ISO": [266], "ISA": [247], "ISM": [255], "IGC": [317], "RCA": [245],
+    "NAS": [303], "ND": [307], "IEA": [501, 7669, 256, 265, 322, 323, 363, 364, 366],
+}  # fmt: skip
+CODES = tuple(_ECO)
+_CODE_OF = {f"ECO:{number:07}": code for code, numbers in _ECO.items() for number in numbers}
+_GAF = {"protein": 1, "qualifier": 3, "term": 4, "reference": 5, "evidence": 6, "partners": 7, "taxon": 12}
+_GPAD_1 = {"protein": 1, "qualifier": 2, "term": 3, "reference": 4, "evidence": 5, "partners": 6}
+_GPAD_2 = {**_GPAD_1, "protein": 0, "qualifier": 1}
+_EVIDENCE = Column("evidence", "evidencecode code")
+
+
+@dataclass(frozen=True)
+class Annotations:
+    rows: pa.Table  # FIELDS, as text; "" where the format does not say
+    left_out: Counter[str]  # rows, by reason
+
+
+def read_annotations(
+    source: Any,
+    ontology: Ontology,
+    codes: Collection[str] | None = EXPERIMENTAL,
+    name: str = "the annotations",
+    whole_tables: bool = False,
+) -> Annotations:
+    """The rows with one of the evidence `codes` (None for any) and no NOT.
+
+    Rows without a code are taken as given, and with `whole_tables` so are all rows of a plain table.
+    """
+
+    def keep(block: pa.Table) -> tuple[pa.Table, Counter[str]]:
+        left_out: Counter[str] = Counter()
+        if "qualifier" in block.column_names:
+            kept = block.filter(pc.invert(pc.match_substring_regex(block["qualifier"], r"(?i)(^|\|)NOT($|\|)")))
+            left_out["NOT qualifier"], block = len(block) - len(kept), kept
+        if "evidence" in block.column_names:
+            coded = block["evidence"].combine_chunks().dictionary_encode()
+            written = [_CODE_OF.get(code, code) for code in map(str.upper, coded.dictionary.to_pylist())]
+            evidence = pa.array(written, pa.string()).take(coded.indices)
+            block = block.drop_columns("evidence").append_column("evidence", evidence)
+            if codes is not None and not (whole_tables and {"partners", "taxon"}.isdisjoint(block.column_names)):
+                rejected = pc.invert(pc.is_in(evidence, pa.array(list(codes), pa.string())))
+                for code in evidence.filter(rejected).value_counts().to_pylist():
+                    known = code["values"] in CODES
+                    left_out["other evidence code" if known else f"unknown code {code['values']}"] += code["counts"]
+                block = block.filter(pc.invert(rejected))
+        columns = {field: block[field].cast(pa.string()) for field in FIELDS if field in block.column_names}
+        columns["protein"] = accessions(columns["protein"])
+        blank = pc.utf8_slice_codeunits(columns["term"], 0, 0)
+        return pa.table({field: columns.get(field, blank) for field in FIELDS}), left_out
+
+    columns = [PROTEIN, term_column(ontology)]
+    if is_path(source) and not str(source).lower().endswith(".parquet"):
+        with open_text(source) as text:
+            parts = list(_blocks(text, columns, keep))
+    else:
+        parts = [keep(read_table(source, columns, name))]
+    return Annotations(pa.concat_tables(rows for rows, _ in parts), sum((reasons for _, reasons in parts), Counter()))
+
+
+def _blocks(text: Text, columns: list[Column], keep: Callable[[pa.Table], Any]) -> Iterator[Any]:
+    start, first = next(((at, line) for at, line in enumerate(text.head) if not holds_no_data(line)), (0, ""))
+    if first.startswith("ID   "):
+        rows = _flat_file(text)
+        yield keep(pa.table({field: pa.array([], pa.string()) for field in FIELDS}))
+        while batch := list(islice(rows, 100_000)):
+            yield keep(pa.table(list(zip(*batch, strict=True)), FIELDS[:4]))
+        return
+    fields = first.split("\t")
+    if len(fields) > 6 and fields[5].startswith("ECO:"):
+        positions = _GPAD_2 if fields[1] in ("", "NOT") else _GPAD_1
+    elif len(fields) > 12 and ":" in fields[4] and re.fullmatch(r"[A-Za-z]{2,3}", fields[6]):
+        positions = _GAF
+    else:
+        yield from stream_text(text, _plain_layout(text, columns), keep)
+        return
+    wanted = [Column(name, optional=name not in ("protein", "term", "evidence")) for name in positions]
+    yield from stream_text(text, Layout(wanted, list(positions.values()), start=start, strict=True), keep)
+
+
+def _plain_layout(text: Text, columns: list[Column]) -> Layout:
+    """Protein and term; and evidence codes and qualifiers where a header names them or the third field is one."""
+    layout = detect(text, columns)
+    first = next((layout.fields(line) for line in text.head[layout.start :] if not holds_no_data(line)), [])
+    if layout.headings:
+        extra = {column: column.headed(layout.headings) for column in (_EVIDENCE, Column("qualifier", optional=True))}
+    else:
+        extra = {_EVIDENCE: 2 if first[2:] and first[2] in CODES else None}
+        if first[2:] and re.fullmatch(r"0?[.,]\d+", first[2]):
+            cause = "this row has a score, so these look like predictions. Check the order of the files."
+            raise text.error(layout.start + 1, cause)
+    found = {column: at for column, at in extra.items() if at is not None}
+    positions = [*layout.positions, *found.values()]
+    return Layout([*columns, *found], positions, layout.delimiter, layout.start, layout.headings)
+
+
+def _flat_file(text: Text) -> Iterator[tuple[str, str, str, str]]:
+    protein, taxon, closed, number = "", "", True, 0
+    for number, line in text.lines():
+        if line.startswith("ID   "):
+            protein, taxon, closed = "", "", False
+        elif line.startswith("AC   "):
+            protein = protein or line[5:].split(";")[0].strip()
+        elif line.startswith("OX   "):
+            taxon = line[5:]
+        elif line.startswith("DR   GO;"):
+            found = re.fullmatch(r"DR   GO; (\S+); .*; (\w+)(:.*|\.)\s*", line)
+            if not found or not protein:
+                raise text.error(number, "expected 'DR   GO; id; name; code:source.' after an AC line. Correct it.")
+            yield protein, found[1], found[2], taxon
+        elif line.startswith("//"):
+            closed = True
+    if not closed:
+        raise text.error(number, "the last entry stops without '//'. Copy or download the file again.")

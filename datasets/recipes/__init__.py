@@ -1,0 +1,1 @@
+"""The named splits, each built by a short recipe."""

@@ -1,0 +1,17 @@
+"""The data that comes with the package."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+DATA = Path(__file__).parent.parent / "data"
+SMALLEST = 22  # the level of compression for what ships
+
+
+def bundled_table(name: str) -> pa.Table:
+    return pq.ParquetFile(DATA / f"{name}.parquet").read().combine_chunks()
+
+
+def bundled_hits(split: str) -> list[Path]:
+    return sorted((DATA / "hits").glob(f"{split}-*.parquet"))

@@ -1,0 +1,82 @@
+"""`human`: seven species as annotated in January 2019, and the human proteins annotated by September 2022."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cafabench.datasets.building.designs import temporal
+from cafabench.datasets.building.freezing import freeze
+from cafabench.datasets.building.materials import Materials, Source
+from cafabench.datasets.readers.annotations import read_annotations
+from cafabench.datasets.readers.expression import coexpressed, read_expression
+from cafabench.datasets.readers.fasta import read_fasta
+from cafabench.datasets.readers.hic import hic_network
+from cafabench.datasets.readers.obo import read_ontology
+from cafabench.datasets.readers.pairs import Pairs
+from cafabench.datasets.split import SUBSETS, Split
+
+SPECIES = ("arabidopsis", "fly", "human", "mouse", "rat", "worm", "zebrafish")
+SCREENS = {"rual2005": "PMID:16189514", "rolland2014": "PMID:25416956", "hein2015": "PMID:26496610"}
+HIC_CONTACTS = 380_000  # leaves about as many pairs as the human interactions have
+ABOUT = {
+    "name": "human",
+    "description": "Human proteins first annotated by experiment, in an aspect, between 2019-01 and 2022-09.",
+    "t1": "2022-09-12",
+    "credit": [
+        "Gene Ontology: the GO Consortium (CC BY 4.0).",
+        "Annotations: the curators of UniProt-GOA and the GO Consortium (CC BY 4.0); at t1 through NCBI gene2go and "
+        "Bioconductor's org.Hs.eg.db (Artistic-2.0).",
+        "Sequences: UniProtKB/Swiss-Prot 2014_01 (CC BY 4.0).",
+    ],
+    "notes": [
+        "The annotations at t0 and t1 come through different pipelines, and the sequences date from 2014.",
+        "One term, GO:1990837, is true of 194 MF targets.",
+    ],
+}
+
+
+def build(folder: Path, sources: Path, searches: Sequence[str] = (), compression: int = 3) -> Split:
+    ontology = read_ontology(sources / "ontology/go-2019-01-27.obo.xz")
+    later = read_ontology(sources / "ontology/go-basic-2022-07-01.obo.xz")
+    materials = Materials(ontology, read_fasta(sources / "sequences/swissprot-2014-01-subset.fasta.xz"), "2019-01-27")
+
+    def read(name: str) -> tuple[str, object]:
+        return name, read_annotations(sources / "annotations" / name, ontology)
+
+    releases = dict(read(f"goa-{species}-2019-01.gaf.gz") for species in SPECIES)
+    before = pd.concat(materials.annotations(*release) for release in releases.items())
+    after = materials.annotations(*read("ncbi-human-2022-09.gaf.gz"), later)
+
+    _add_interactions(materials, pa.concat_tables(release.rows for release in releases.values()))
+    evidence = sources / "evidence"
+    materials.add_evidence(
+        Source("trapnell2014", "expression", "2014", "Trapnell et al. 2014, through HSMMSingleCell (Artistic-2.0)"),
+        coexpressed(*read_expression(evidence / "human-expression-trapnell2014.tsv.gz")),
+    )
+    materials.add_evidence(
+        Source(
+            "hic-imr90",
+            "hic",
+            credit="IMR90 contacts from cooler's test data; gene spans from biovizBase (Artistic-2.0)",
+            admitted="undated, but contact counts owe nothing to annotations",
+        ),
+        hic_network(evidence / "human-hic-imr90-2mb.bg2.xz", evidence / "human-genes-hg19.bed.gz", HIC_CONTACTS),
+    )
+    design = temporal(materials, before, before, after, later, SUBSETS[:2])
+    return freeze(folder, materials, design, ABOUT, searches, compression=compression)
+
+
+def _add_interactions(materials: Materials, annotations: pa.Table) -> None:
+    """The With/From column names physical partners in IPI rows, and genetic ones in IGI rows."""
+    rows = annotations.filter(pc.field("evidence").isin(["IPI", "IGI"])).to_pandas()
+    rows = rows.assign(partner=rows["partners"].str.findall(r"UniProtKB:(\w+)")).explode("partner").dropna()
+    source = rows["evidence"].map({"IPI": "physical", "IGI": "genetic"})
+    for screen, reference in SCREENS.items():
+        source = source.mask((rows["evidence"] == "IPI") & (rows["reference"] == reference), screen)
+    for name in ("physical", *SCREENS, "genetic"):
+        credit = f"UniProt-GOA {SCREENS.get(name, '')}".strip()
+        pairs = Pairs.of(rows[source == name][["protein", "partner"]].to_numpy())
+        materials.add_evidence(Source(name, "genetic" if name == "genetic" else "physical", "2019-01-14", credit), pairs)

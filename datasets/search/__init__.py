@@ -1,0 +1,1 @@
+"""Homology search by real programs: sharded, resumable and cached."""

@@ -1,0 +1,50 @@
+"""Inputs for timing: the full GO, with truths and predictions drawn from real annotations and made as large as asked."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from cafabench import load_split
+
+
+def write(path, **columns):
+    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    with path.open("ab") as file:
+        csv.write_csv(pa.table(columns), file, options)
+
+
+def scoring_inputs(folder: Path, proteins=5000, per_protein=500, seed=0, shuffled=False) -> Path:
+    """Write go.obo, truth.tsv, known.tsv, ia.tsv and pred/a.tsv, unless they are there.
+
+    Each protein has the annotations of a real one. Its predictions are those, and terms drawn from the whole
+    ontology: half uniformly and half by how often they are used.
+    """
+    if (folder / "go.obo").exists():
+        return folder
+    (folder / "pred").mkdir(parents=True)
+    split, random = load_split("human"), np.random.default_rng(seed)
+    task, terms = split.task(), split.ontology.table["term"].combine_chunks()
+    ids = pa.array([f"T{n:07}" for n in range(proteins)])
+    true = task.labels[random.choice(task.training_rows, proteins)]
+    row, column = true.nonzero()
+    write(folder / "truth.tsv", protein=ids.take(row), term=terms.take(column))
+    # Known terms are other proteins' terms, so that no truth is wholly known, where the peers have a fault.
+    known = random.choice(task.labels.indices, 3 * proteins)
+    write(folder / "known.tsv", protein=ids.take(np.arange(3 * proteins) // 3), term=terms.take(known))
+    write(folder / "ia.tsv", term=terms, weight=split.weights())
+    for start in range(0, proteins, 5000):
+        block = true[start : start + 5000]
+        shape = block.shape[0], per_protein
+        term = np.where(random.random(shape) < 0.5, random.integers(len(terms), size=shape), random.choice(task.labels.indices, shape))
+        score = random.beta(1, 3, shape)
+        row, column = block.nonzero()
+        place = (np.arange(len(row)) - block.indptr[row]) % per_protein
+        term[row, place], score[row, place] = column, random.beta(3, 1.5, len(row))
+        protein = np.repeat(np.arange(start, start + shape[0]), per_protein)
+        order = random.permutation(len(protein)) if shuffled else slice(None)
+        score = score.ravel().round(3).clip(0.001)
+        write(folder / "pred/a.tsv", protein=ids.take(protein[order]), term=terms.take(term.ravel()[order]), score=score[order])
+    (folder / "go.obo").write_text("\n".join(split.ontology.obo()) + "\n")
+    return folder
