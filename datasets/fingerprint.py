@@ -4,6 +4,7 @@ import os
 import site
 import sys
 import sysconfig
+import time
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.util import find_spec
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from cafabench.datasets.cache import cache_folder, digest, file_digest
 
+_STARTED = time.time()
 _opened: set[str] = set()
 
 
@@ -32,7 +34,7 @@ def environment() -> str:
 def named_files(parameters: Mapping[str, object]) -> dict[str, str]:
     """The checksums of the files, or of the files in the folders, that parameters name."""
     paths = [Path(value) for value in parameters.values() if isinstance(value, str | Path) and os.path.exists(value)]
-    return _checksums(str(file) for path in paths for file in (path.rglob("*") if path.is_dir() else [path]))
+    return _checksums(str(file.absolute()) for path in paths for file in (path.rglob("*") if path.is_dir() else [path]))
 
 
 def watch_reads() -> None:
@@ -56,7 +58,9 @@ def user_files() -> dict[str, str]:
     libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), *_own_folders()]
     system = tuple(f"{Path(place).absolute()}{os.sep}" for place in (*libraries, cache_folder(), "/proc", "/sys", "/dev"))
     modules = (vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__"))
-    return _checksums(file for file in {*modules, *_opened} if isinstance(file, str) and not file.startswith(system))
+    found = _checksums(file for file in {*modules, *_opened} if isinstance(file, str) and not file.startswith(system))
+    # Code that was edited while it ran matches no version of itself.
+    return found | {file: "" for file in found if file.endswith(".py") and os.path.getmtime(file) > _STARTED}
 
 
 def unchanged(files: Mapping[str, str]) -> bool:

@@ -24,17 +24,23 @@ def is_built_in(function: Callable[..., Any]) -> bool:
 
 
 def identity(function: Callable[..., Any]) -> str:
-    """A function's name if it is ours; else a digest that covers its code and the values it refers to."""
+    """A function's name if it is ours; else a digest of its file's name or, if it has none to import, of its code."""
     if is_built_in(function):
         return f"{function.__module__}.{function.__qualname__}"
-    return hashlib.sha256(cloudpickle.dumps(function)).hexdigest()
+    file = getattr(getattr(function, "__code__", None), "co_filename", "")
+    return digest(file, hashlib.sha256(cloudpickle.dumps(function)).hexdigest())
+
+
+def value_key(value: object) -> str:
+    plain = value is None or isinstance(value, str | int | float)
+    return repr(value) if plain else hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
 
 
 def shared_step(function: Callable[..., Any], task: Any, parameters: dict[str, Any]) -> Any:
     call = inspect.signature(function).bind(task, **parameters)
     call.apply_defaults()
     arguments = dict(list(call.arguments.items())[1:])
-    values = hashlib.sha256(cloudpickle.dumps(repr(arguments) if is_built_in(function) else arguments)).hexdigest()
+    values = {name: value_key(value) for name, value in arguments.items()}
     key = digest(task.key, task.seed, identity(function), values, fingerprint.named_files(arguments), fingerprint.environment())
     path = results_folder("steps") / key
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cafabench.datasets.arrays import Floats
+from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.errors import InputError
 from cafabench.datasets.parallel import in_order
 from cafabench.metrics.benchmark import Benchmark
@@ -29,18 +29,17 @@ def resampled(
     metrics: Sequence[str],
     resamples: int,
     seed: int = 0,
-    population: np.ndarray | None = None,
+    places: tuple[Ints, int] | None = None,
 ) -> dict[str, Floats]:
     """Each metric in each resample.
 
-    Proteins are drawn from the sorted `population`, by default the benchmark's own. Folds that share one
+    `places` gives the members' positions in a larger population to draw from, and its size. Folds that share one
     draw a protein equally often, so their mean is resampled as a whole.
     """
     if not 1 <= resamples <= MAX_RESAMPLES:
         raise InputError(f"The number of resamples must lie between 1 and {MAX_RESAMPLES:,}.")
     protocol, members = benchmark.protocol, benchmark.members
-    population = members if population is None else population
-    columns = np.searchsorted(population, members)
+    columns, proteins = places or (np.arange(len(members)), len(members))
     step = FINEST_STEP if protocol.step == "exact" else max(protocol.step, FINEST_STEP)
     sums = sweep(benchmark, predicted, replace(protocol, step=step).thresholds(np.empty(0)), per_protein=True).sums
     kinds = {kind: np.ascontiguousarray(sums[:, :, kind]) for kind in {int(is_weighted(metric)) for metric in metrics}}
@@ -48,7 +47,7 @@ def resampled(
     worth = benchmark.true_worth[members] * counts
 
     def batch(start: int) -> list[Floats]:
-        size, proteins = min(_BATCH, resamples - start), len(population)
+        size = min(_BATCH, resamples - start)
         draws = np.random.RandomState([seed, start]).randint(proteins, size=(size, proteins))
         draws += proteins * np.arange(size)[:, None]
         times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)[:, columns].astype(float)

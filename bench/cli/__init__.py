@@ -7,10 +7,9 @@ import sys
 
 import typer
 
-from cafabench.cli import scoring
-from cafabench.datasets.errors import InputError, log
+from cafabench.cli import running, scoring
+from cafabench.datasets.errors import InputError, MethodFailed, log
 
-_PLAIN = {"rich_markup_mode": None, "no_args_is_help": True}
 app = typer.Typer(
     help="Benchmark protein function predictors, the CAFA way.",
     add_completion=False,
@@ -19,8 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
 )
-for command in (scoring.score, scoring.cafaeval):
+for command in (running.run, scoring.score, scoring.cafaeval, running.compare, running.check):
     app.command()(command)
+app.command("list")(running.list_methods)
 
 
 def main() -> None:
@@ -36,6 +36,9 @@ def main() -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except MethodFailed as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
     except OSError as error:
         print(f"Error: {error.filename or 'a write failed'}: {error.strerror}. Correct that and run again.", file=sys.stderr)
         sys.exit(2)

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-LABELS = {"fmax": "Fmax", "wfmax": "wFmax", "smin": "Smin", "aupr": "AUPR", "auc": "AUC"}
+from cafabench.report import LABELS
+from cafabench.report.tables import shown
 
 
 def print_json(rows: Any) -> None:
-    print(json.dumps(rows, indent=1, allow_nan=False))
+    print(json.dumps(rows, indent=1, allow_nan=False, default=str))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "", notes: Iterable[str] = ()) -> None:
@@ -24,20 +25,12 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], title: s
         numeric = any(isinstance(row[at], int | float) for row in cells)
         table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
     for row in cells:
-        table.add_row(*(cell if isinstance(cell, Text) else Text(shown(cell)) for cell in row))
+        table.add_row(*(Text(shown(cell)) for cell in row))
     if not console.is_terminal:
         console.width = 240
     console.print(table)
     for note in notes:
         console.print(note, style="dim")
-
-
-def shown(value: Any) -> str:
-    if value is None or value != value:
-        return "-"
-    if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else f"{value:.1e}"
-    return f"{value:,}" if isinstance(value, int) else "".join(filter(str.isprintable, str(value)))
 
 
 def print_records(records: Sequence[dict[str, Any]], title: str = "", notes: Iterable[str] = ()) -> None:
@@ -56,3 +49,13 @@ def print_scores(rows: Sequence[dict[str, Any]], protocol: Any) -> None:
     notes = [f"{method}: mean {label} {sum(values) / len(values):.5f}" for method, values in headline.items()]
     title = f"Protocol {protocol.name}" + (f" on {rows[0]['split']}" if rows[0]["split"] else "")
     print_records([{name: row[name] for name in names} for row in rows], title, notes)
+
+
+def print_board(board: Any) -> None:
+    from cafabench.report.documents import headline_table, metrics_table
+
+    for subset in reversed(board.subsets):  # the whole benchmark comes last, where the eye is
+        if subset == board.subsets[0]:
+            print_table(*metrics_table(board, ["smin", "auc"]), f"Smin and AUC, {subset} targets")
+        title = f"{LABELS[board.headline]} on {board.title}, {subset} targets"
+        print_table(*headline_table(board, subset, brief=True), title, board.notes if subset == board.subsets[0] else ())

@@ -1,0 +1,1 @@
+"""Running methods: from what the user typed to stored predictions."""

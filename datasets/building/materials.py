@@ -1,6 +1,5 @@
 """The inputs of a split, matched to its proteins, with an account of every row."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
@@ -11,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cafabench.datasets.arrays import Ints, whole
+from cafabench.datasets.dates import checked_date, is_later
 from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.annotations import Annotations
@@ -29,17 +29,6 @@ class Source:
     date: str | None = None  # YYYY, YYYY-MM or YYYY-MM-DD
     credit: str = ""
     admitted: str = ""  # why it may be used although it is undated or later than t0
-
-
-def checked_date(date: str) -> str:
-    if not re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?", date):
-        raise InputError(f"{date!r} is not a date. Write YYYY, YYYY-MM or YYYY-MM-DD.")
-    return date
-
-
-def is_later(date: str, t0: str) -> bool:
-    """A year or a month stands for its last day."""
-    return f"{date}-99" > f"{t0}-99"
 
 
 @dataclass

@@ -1,0 +1,101 @@
+"""From entrants to their results. Predictions and scores are each computed only if the cache lacks them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from typing import Any
+
+from cafabench.datasets import fingerprint, store
+from cafabench.datasets.cache import digest, file_digest
+from cafabench.datasets.errors import InputError, log
+from cafabench.datasets.split import Split
+from cafabench.metrics.protocols import Protocol
+from cafabench.runner.assessor import Assessor
+from cafabench.runner.dispatch import Resources, complete
+from cafabench.runner.entrants import Entrant
+from cafabench.runner.units import Failure, Unit
+
+
+@dataclass(frozen=True)
+class Result:
+    entrant: Entrant
+    scores: list[dict[str, Any]]  # for each aspect and subset
+    samples: dict[tuple[str, str], dict[str, Any]]
+    curves: dict[tuple[str, str], dict[str, Any]]
+    strata: list[dict[str, Any]]
+    cost: dict[str, Any]  # time and memory, or a file's checksum
+
+
+@dataclass(frozen=True)
+class Outcome:
+    split: Split
+    protocol: Protocol
+    seed: int
+    resamples: int
+    results: list[Result] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+def obtain(
+    entrants: Sequence[Entrant],
+    split: Split,
+    protocol: Protocol,
+    seed: int,
+    resources: Resources,
+    resamples: int,
+    metrics: Sequence[str] = (),
+) -> Outcome:
+    if not entrants:
+        raise InputError("Name some methods or files, or give --all.")
+    outcome, task = Outcome(split, protocol, seed, resamples), cache(split.task)
+    for one in entrants:
+        if one.optional and one.method and one.method.needs and not one.method.needs.met(task()):
+            outcome.skipped[one.label] = f"it needs {one.method.needs.what}."
+    entrants = [one for one in entrants if one.label not in outcome.skipped]
+    search = next((name for name in ("blastp", "diamond", "psiblast", "pyhmmer") if name in split.manifest["searches"]), None)
+    metrics = metrics or list(dict.fromkeys([protocol.headline, "fmax", "wfmax", "smin"]))
+    assessor = Assessor(split, protocol, seed, resamples, metrics, search, resources.jobs)
+
+    def assessed(one: Entrant, inputs: list[str], cost: dict[str, Any], predictions: Any) -> Result:
+        key = digest(inputs, split.checksum, asdict(protocol), seed, resamples, metrics, fingerprint.environment())
+        return Result(one, cost=cost, **store.remembered(resources.folder / "scores" / key, lambda: assessor.assess(predictions)))
+
+    # Files come first, so that a bad one stops the run before it has taken long.
+    results = {}
+    for one in (one for one in entrants if one.file):
+        if len(split.folds) > 1 and "{fold}" not in str(one.file):
+            raise InputError(f"{split.name} has {len(split.folds)} folds. Name one file for each, as in theirs-{{fold}}.tsv.")
+        checksums = [file_digest(one.file_for(fold)) for fold in split.folds]
+        results[one.label] = assessed(one, checksums, {"sha256": checksums}, one.file_for)
+
+    units = {one.label: [Unit.of(one, split, fold, seed, resources.folder) for fold in split.folds] for one in entrants if one.method}
+    done = {unit.entry: entry["about"] for folds in units.values() for unit in folds if (entry := unit.stored())}
+
+    def finish(one: Entrant) -> None:
+        if all(unit.entry in done for unit in units[one.label]):
+            about = [done[unit.entry] for unit in units[one.label]]
+            cost = {"seconds": round(sum(a["seconds"] for a in about), 2), "memory_mb": max(a["memory_mb"] for a in about)}
+            results[one.label] = assessed(one, [a["id"] for a in about], cost, lambda fold: _scores(units[one.label][fold]))
+
+    todo = [(one, unit) for one in entrants for unit in units.get(one.label, []) if unit.entry not in done]
+    for one, unit, failure in complete(todo, split, resources):
+        if not failure and (entry := store.load(unit.entry)):
+            done[unit.entry] = entry["about"]
+            finish(one)
+            if one.label in results:
+                log.info("Ran %s in %.1f s.", one.label, results[one.label].cost["seconds"])
+        else:
+            failure = failure or Failure("its predictions did not arrive; BENCH_CACHE must be on a disk that workers share")
+            (outcome.skipped if failure.unavailable and one.optional else outcome.failed)[one.label] = failure.reason
+    for one in entrants:
+        if one.label not in results:
+            finish(one)
+    outcome.results.extend(results[one.label] for one in entrants if one.label in results)
+    return outcome
+
+
+def _scores(unit: Unit) -> Any:
+    if not (entry := store.load(unit.entry)):
+        raise InputError(f"The stored predictions of {unit.name} vanished during the run. Run again.")
+    return entry["scores"]

@@ -1,0 +1,16 @@
+"""Dates of data, which may be known only to the month or the year."""
+
+import re
+
+from cafabench.datasets.errors import InputError
+
+
+def checked_date(date: str) -> str:
+    if not re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?", str(date)):
+        raise InputError(f"{date!r} is not a date. Write YYYY, YYYY-MM or YYYY-MM-DD.")
+    return str(date)
+
+
+def is_later(date: str, t0: str) -> bool:
+    """A year or a month stands for its last day."""
+    return f"{date}-99" > f"{t0}-99"
