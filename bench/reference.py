@@ -14,10 +14,9 @@ from cafabench.datasets.arrays import Floats, Ints, Mask, Triples, to_numpy, who
 from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.annotations import read_annotations
-from cafabench.datasets.readers.columns import WEIGHT, term_column
 from cafabench.datasets.readers.obo import read_ontology
-from cafabench.datasets.readers.predictions import ALMOST_NOTHING, as_matrix, read_predictions
-from cafabench.datasets.readers.tables import is_path, read_table
+from cafabench.datasets.readers.predictions import as_matrix, read_predictions
+from cafabench.datasets.readers.terms import find_terms, read_term_list, read_weights
 from cafabench.datasets.vocabulary import Vocabulary, accessions
 from cafabench.metrics.protocols import Protocol, protocol_named
 
@@ -79,8 +78,8 @@ class Reference:
             proteins,
             (to_numpy(names.indices), term),
             None if known is None else reader.known(known, proteins),
-            reader.weights(ia) if ia is not None else None if train is None else reader.accretion(train),
-            None if terms is None else reader.term_list(terms),
+            read_weights(ia, ontology) if ia is not None else None if train is None else reader.accretion(train),
+            None if terms is None else read_term_list(terms, ontology, reader.vocabulary),
             rows=rows,
             columns=columns,
         )
@@ -139,16 +138,6 @@ class _Reader:
     rows: Ids
     columns: Ids
 
-    def _find(self, names: pa.Array, source: Any, role: str, vocabulary: Vocabulary | None = None) -> Ints:
-        terms, name = (vocabulary or self.vocabulary).find(names), source if is_path(source) else role
-        unknown = np.count_nonzero(terms < 0)
-        if unknown > (1 - ALMOST_NOTHING) * len(terms):
-            sides = f"it has {names[0]}, the ontology has {self.ontology.terms[0]}"
-            raise InputError(f"Almost no term of {name} is in the ontology: {sides}. Check the files and their order.")
-        if unknown:
-            log.info("%s: left out %s of %s rows, for terms outside the ontology.", name, f"{unknown:,}", f"{len(terms):,}")
-        return terms
-
     def pairs(self, source: Any, role: str) -> tuple[pa.DictionaryArray, Ints]:
         if matrix := as_matrix(source, self.rows, self.columns):
             row, column, _ = map(np.concatenate, zip(*matrix.blocks(role), strict=True))
@@ -159,7 +148,7 @@ class _Reader:
             for reason, count in read.left_out.items():
                 log.info("%s: left out %s rows (%s).", source, f"{count:,}", reason)
             proteins, names = read.rows["protein"], read.rows["term"]
-        terms = self._find(names, source, role)
+        terms = find_terms(names, self.ontology, self.vocabulary, source, role)
         if terms.min(initial=0) < 0:
             proteins, terms = proteins.filter(terms >= 0), terms[terms >= 0]
         return whole(proteins).dictionary_encode(), terms
@@ -171,26 +160,9 @@ class _Reader:
             log.warning("No protein with known terms, such as %s, is in the truth, which has %s.", names[0], proteins.names[0])
         return protein[protein >= 0], term[protein >= 0]
 
-    def weights(self, source: Any) -> Floats:
-        if isinstance(source, Mapping) or hasattr(source, "to_dict") and not hasattr(source, "columns"):
-            source = {"term": list(source.keys()), "weight": [weight for _, weight in source.items()]}
-        table = read_table(source, [term_column(self.ontology), WEIGHT], "the weights")
-        # A retired id's weight described another term, so it is not passed on.
-        terms = self._find(table["term"], source, "the weights", self.ontology.vocabulary("live"))
-        weights = np.full(len(self.ontology), np.nan)
-        weights[terms[terms >= 0]] = to_numpy(table["weight"])[terms >= 0]
-        if missing := np.count_nonzero(np.isnan(weights)):
-            log.info("%s terms have no weight, and count as 0.", f"{missing:,}")
-        return np.nan_to_num(weights)
-
     def accretion(self, source: Any) -> Floats:
         from cafabench.datasets.task import incidence
 
         names, term = self.pairs(source, "the training annotations")
         labels = incidence(to_numpy(names.indices), term, (len(names.dictionary), len(self.ontology)))
         return self.ontology.information_accretion(labels)
-
-    def term_list(self, source: Any) -> Mask:
-        table = source if is_path(source) or hasattr(source, "columns") else {"term": list(source)}
-        names = read_table(table, [term_column(self.ontology)], "the term list")["term"]
-        return np.isin(np.arange(len(self.ontology)), self._find(names, source, "the term list"))

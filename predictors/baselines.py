@@ -8,10 +8,9 @@ from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats
 from cafabench.datasets.task import Hits, Task
-from cafabench.metrics.propagation import propagate
 from cafabench.predictors.parameters import require
 from cafabench.predictors.registry import predictor
-from cafabench.predictors.transfer import Search, carriers, vote
+from cafabench.predictors.transfer import Search, carriers, highest, vote
 
 SMALLEST_EVALUE = 1e-180  # BLAST prints anything smaller as 0
 
@@ -43,10 +42,7 @@ def _surprise(hits: Hits) -> Floats:
 def blast(task: Task, search: Search = "blastp") -> csr_array:
     """A term gets the highest identity among the hits that carry it."""
     hits = task.hits(search)
-    carried = task.labels[hits.protein]
-    first = np.searchsorted(hits.query, np.arange(len(task.targets) + 1))
-    repeated = np.repeat(hits.identity, np.diff(carried.indptr)), carried.indices, carried.indptr[first]
-    return propagate(task.ontology, csr_array(repeated, (len(task.targets), len(task.terms))))  # keeps the highest
+    return highest(task, hits, hits.identity)
 
 
 @predictor("gotcha", explain=_hits_by(_surprise))

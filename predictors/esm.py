@@ -1,0 +1,54 @@
+"""Nearest neighbours in a protein language model's embedding."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from cafabench.datasets.embeddings import ESM2, are_cached, embeddings, needed_rows
+from cafabench.datasets.task import Task
+from cafabench.predictors.parameters import require
+from cafabench.predictors.registry import Need, predictor
+from cafabench.predictors.transfer import vote
+
+DECLARED: dict[str, Any] = {
+    "trained_on": "UniRef50 sequences, through ESM-2",
+    "trained_until": "2021-08",
+    "needs": Need("embeddings, which `bench embed` computes", are_cached),
+}
+SHARPNESS = 10  # a neighbour's weight is its cosine similarity to this power
+
+
+def neighbours(task: Task, source: str, count: int) -> csr_array:
+    """Targets by proteins: the weights of each target's nearest training proteins, itself aside."""
+    rows = needed_rows(task)
+    vectors = embeddings(task, rows, source)
+    training = np.searchsorted(rows, task.training_rows)
+    vectors = (vectors - vectors[training].mean(axis=0)) / (vectors[training].std(axis=0) + 1e-9)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
+    database, count, blocks = vectors[training].T, min(count, len(training)), []
+    for targets in np.array_split(task.target_rows, 1 + len(task.target_rows) // 256):
+        similarity = vectors[np.searchsorted(rows, targets)] @ database * (targets[:, None] != task.training_rows)
+        best = np.argpartition(-similarity, count - 1)[:, :count]
+        weights = np.take_along_axis(similarity, best, 1).clip(0) ** SHARPNESS
+        start = np.arange(len(targets) + 1) * count
+        blocks.append(csr_array((weights.ravel(), task.training_rows[best].ravel(), start), (len(targets), len(task.taxa))))
+    found = vstack(blocks, "csr")
+    found.eliminate_zeros()
+    return found
+
+
+def _explain(task: Task, term: int, k: int, embeddings: str) -> list[dict[str, Any]]:
+    near = neighbours(task, embeddings, k)
+    return [
+        {"evidence": "neighbour", "source": task.proteins[row], "detail": f"cosine {weight ** (1 / SHARPNESS):.2f}", "value": weight}
+        for row, weight in zip(near.indices, near.data.tolist(), strict=True)
+        if task.propagated[row, term]
+    ]
+
+
+@predictor("esm-knn", explain=_explain, **DECLARED)
+def esm_knn(task: Task, k: int = 30, embeddings: str = ESM2) -> csr_array:
+    """The nearest training proteins in ESM-2's embedding, or in your own, vote for their terms."""
+    require(k > 0, "k must be positive")
+    return vote(task, neighbours(task, embeddings, k))

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from cafabench.cli import running, scoring
+from cafabench.cli import annotating, caching, running, scoring, splits, studies
 from cafabench.datasets.errors import InputError, MethodFailed, log
 
 app = typer.Typer(
@@ -18,9 +18,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
 )
-for command in (running.run, scoring.score, scoring.cafaeval, running.compare, running.check):
+for command in (running.run, scoring.score, scoring.cafaeval, running.compare, running.check, annotating.predict, annotating.explain, annotating.embed):
     app.command()(command)
 app.command("list")(running.list_methods)
+app.add_typer(splits.app, name="split")
+app.add_typer(studies.app, name="study")
+app.add_typer(caching.app, name="cache")
 
 
 def main() -> None:

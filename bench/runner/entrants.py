@@ -16,6 +16,7 @@ from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.predictors.parameters import convert
 from cafabench.predictors.registry import Plugin, Predictor, installed, predictor_of
 from cafabench.scoring import named
+from cafabench.specs import parse
 
 MAX_GRID = 1000
 
@@ -94,17 +95,7 @@ def _parse(spec: Any) -> tuple[Any, dict[str, list[str]]]:
         if not (method := predictor_of(spec)):
             raise InputError(f'{spec!r} is not a method. Decorate it with @predictor("name").')
         return method, {}
-    spec = os.fspath(spec)
-    if os.path.exists(spec) or not (parts := re.fullmatch(r"(.+?)\[(.*)\]", spec)):
-        return spec, {}
-    settings: dict[str, list[str]] = {}
-    for item in filter(None, map(str.strip, re.split("[,;]", parts[2]))):
-        if "=" in item:
-            name, item = map(str.strip, item.split("=", 1))
-        elif not settings:
-            raise InputError(f"Cannot read {spec}. Write parameters as method[name=value,name=value].")
-        settings.setdefault(name, []).append(item)
-    return parts[1], settings
+    return parse(os.fspath(spec))
 
 
 def _plugin(path: Path) -> list[Predictor]:

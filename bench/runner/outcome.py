@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from cafabench.datasets import fingerprint, store
+from cafabench.datasets.audit import frozen_search
 from cafabench.datasets.cache import digest, file_digest
 from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.split import Split
@@ -53,9 +54,8 @@ def obtain(
         if one.optional and one.method and one.method.needs and not one.method.needs.met(task()):
             outcome.skipped[one.label] = f"it needs {one.method.needs.what}."
     entrants = [one for one in entrants if one.label not in outcome.skipped]
-    search = next((name for name in ("blastp", "diamond", "psiblast", "pyhmmer") if name in split.manifest["searches"]), None)
     metrics = metrics or list(dict.fromkeys([protocol.headline, "fmax", "wfmax", "smin"]))
-    assessor = Assessor(split, protocol, seed, resamples, metrics, search, resources.jobs)
+    assessor = Assessor(split, protocol, seed, resamples, metrics, frozen_search(split), resources.jobs)
 
     def assessed(one: Entrant, inputs: list[str], cost: dict[str, Any], predictions: Any) -> Result:
         key = digest(inputs, split.checksum, asdict(protocol), seed, resamples, metrics, fingerprint.environment())

@@ -4,27 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.arrays import Ints
+from cafabench.datasets.audit import identity_groups, nearest_identity
 from cafabench.datasets.task import Task
 from cafabench.metrics.benchmark import Benchmark
 
 SMALLEST = 10  # proteins
-IDENTITY = {"under 30%": (0, 0.3), "30-50%": (0.3, 0.5), "50-80%": (0.5, 0.8), "80% and over": (0.8, 2)}
 FREQUENCY = {"under 1%": (0, 0.01), "1-10%": (0.01, 0.1), "10% and over": (0.1, 2)}
-
-
-def nearest_identity(task: Task, search: str) -> Floats:
-    """Each target's identity to the training protein, other than itself, with the highest bit score. NaN for none."""
-    hits = task.hits(search)
-    hits = hits.where(hits.protein != task.target_rows[hits.query])
-    order = np.lexsort((hits.identity, hits.bitscore))
-    identity = np.full(len(task.target_rows), np.nan)
-    identity[hits.query[order]] = hits.identity[order]  # the last one written is the best
-    return identity
-
-
-def identity_groups(identity: Floats) -> dict[str, Mask]:
-    return {"no hit": np.isnan(identity)} | {name: (low <= identity) & (identity < high) for name, (low, high) in IDENTITY.items()}
 
 
 def strata(task: Task, benchmarks: list[Benchmark], search: str | None) -> Iterator[tuple[str, str, Benchmark]]:

@@ -13,10 +13,10 @@ from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.columns import PROTEIN, SCORE, term_column
 from cafabench.datasets.readers.tables import is_path, stream_table
+from cafabench.datasets.readers.terms import ALMOST_NOTHING, account_for_terms
 from cafabench.datasets.vocabulary import Vocabulary
 
 MAX_ROWS = 2_000_000_000
-ALMOST_NOTHING = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class Matrix:
                 yield self._checked(name, row + start, column, block[row, column])
         else:
             row = np.repeat(np.arange(values.shape[0], dtype=np.int32), np.diff(values.indptr))
-            yield self._checked(name, row, values.indices, values.data)
+            kept = slice(None) if values.data.all() else values.data != 0
+            yield self._checked(name, row[kept], values.indices[kept], values.data[kept])
 
     def _checked(self, name: str, row: Ints, column: Ints, score: Floats) -> Triples:
         if len(score) and not (score.min() >= 0 and score.max() <= 1):
@@ -101,16 +102,12 @@ def read_predictions(
         if total["kept"] > MAX_ROWS:
             raise InputError(f"{name} has more than {MAX_ROWS:,} rows to score. Keep each protein's best terms.")
 
-    hopeless = (1 - ALMOST_NOTHING) * total["rows"]
-    if total["terms"] > hopeless:
-        sides = f"it has {example[1]}, the ontology has {ontology.terms[0]}"
-        raise InputError(f"Almost no term of {name} is in the ontology: {sides}. Check the columns and the ontology.")
-    if total["proteins"] > hopeless and _reached(blocks, len(proteins.names)) < ALMOST_NOTHING:
+    account_for_terms(name, total["rows"], total["terms"], example and example[-1], ontology)
+    if total["proteins"] > (1 - ALMOST_NOTHING) * total["rows"] and _reached(blocks, len(proteins.names)) < ALMOST_NOTHING:
         sides = f"it has {example[0]}, the benchmark has {proteins.names[0]}"
         raise InputError(f"Almost no protein of {name} is in the benchmark: {sides}. Was it made for another split?")
-    for kind, cause in (("proteins", "proteins outside the benchmark"), ("terms", "terms outside the ontology")):
-        if total[kind]:
-            log.info("%s: left out %s of %s rows, for %s.", name, f"{total[kind]:,}", f"{total['rows']:,}", cause)
+    if outside := total["proteins"]:
+        log.info("%s: left out %s of %s rows, for proteins outside the benchmark.", name, f"{outside:,}", f"{total['rows']:,}")
     return blocks
 
 

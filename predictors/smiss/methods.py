@@ -12,6 +12,7 @@ from cafabench.predictors.smiss.net import Choice, net_strength
 from cafabench.predictors.smiss.seq import LONGEST, seq_strength
 from cafabench.predictors.transfer import Search
 
+LONGEST_RULE = 6  # terms on the left side
 TOP = 1500  # terms for each target, CAFA's limit for a submission
 NETWORK = Need("an interaction or Hi-C network", lambda task: {one.kind for one in task.networks} & {"physical", "complex", "hic"})
 
@@ -21,7 +22,7 @@ def mis_only(
     task: Task,
     support: float = 0.05,
     confidence: float = 90,
-    longest: int = 6,
+    longest: int = LONGEST_RULE,
     scaling: Scaling = "one",
     top: int | None = TOP,
     search: Search = "psiblast",
@@ -37,7 +38,7 @@ def mis_net(
     net: float = 0.22,
     support: float = 0.05,
     confidence: float = 90,
-    longest: int = 6,
+    longest: int = LONGEST_RULE,
     network: Choice = "paper",
     scaling: Scaling = "one",
     top: int | None = TOP,
@@ -55,7 +56,7 @@ def smiss(
     seq: float = 0.28,
     support: float = 0.05,
     confidence: float = 90,
-    longest: int = 6,
+    longest: int = LONGEST_RULE,
     network: Choice = "paper",
     length: int = 5,
     scaling: Scaling = "one",

@@ -17,9 +17,14 @@ _CODE = np.full(256, -1, np.int8)
 _CODE[list(AMINO_ACIDS.encode())] = np.arange(20)
 
 
+def letters_of(sequences: Sequence[str]) -> Ints:
+    """Sequences end to end as positions in AMINO_ACIDS, with -1 after each and for any other letter."""
+    return _CODE[np.frombuffer(("*".join(sequences) + "*").encode(), np.uint8)]
+
+
 def fragments(sequences: Sequence[str], length: int) -> tuple[Ints, Ints]:
     """For each window of the usual twenty letters: its sequence's position, and the window as a number."""
-    letters = _CODE[np.frombuffer(("*".join(sequences) + "*" * length).encode(), np.uint8)]
+    letters = np.append(letters_of(sequences), np.full(length - 1, -1, np.int8))
     windows = len(letters) - length + 1
     code, valid = np.zeros(windows, np.int32 if length < 8 else np.int64), np.ones(windows, bool)
     for offset in range(length):

@@ -1,0 +1,121 @@
+"""Each kind of evidence about a task's targets. No target's own annotations count towards its own terms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from cafabench.datasets.arrays import Floats, Mask
+from cafabench.datasets.task import Hits, Task
+from cafabench.metrics.propagation import propagate
+from cafabench.predictors.smiss import mis, net, seq
+from cafabench.predictors.transfer import highest, nearest, vote, without_self
+
+HITS = 100
+FOLDS = 8
+SMOOTHING = 20  # a species' frequencies start from this many proteins' worth of everyone's
+
+
+@dataclass(frozen=True)
+class Feature:
+    kind: str
+    name: str
+    values: csr_array | Floats  # targets by terms, or targets by aspects
+    nominates: float = np.inf  # a term with this value is a candidate
+
+
+def _votes(task: Task, kind: str, name: str, neighbours: csr_array, nominates: float = np.inf) -> Iterator[Feature]:
+    neighbours = without_self(task, neighbours)
+    yield Feature(kind, name, vote(task, neighbours), nominates)
+    yield Feature(kind, f"amount of {name}", neighbours @ task.annotated)
+
+
+def usable_hits(task: Task, search: str) -> Hits:
+    hits = task.hits(search)
+    hits = hits.where(np.arange(len(hits.query)) - np.searchsorted(hits.query, hits.query) < HITS)
+    return hits.where(hits.protein != task.target_rows[hits.query])
+
+
+def homology(task: Task, hits: Hits) -> Iterator[Feature]:
+    lengths = np.array([len(sequence) for sequence in task.sequences()])
+    same = task.taxa[hits.protein] == task.taxa[task.target_rows[hits.query]]
+    # A hit with few terms resembles a newly annotated protein more than a famous one does.
+    plainness = 1 / np.sqrt(np.diff(task.labels.indptr)[hits.protein])
+    yield from _votes(task, "homology", "bit score votes", hits.matrix(hits.bitscore), 0.06)
+    yield from _votes(task, "homology", "close votes", hits.matrix((hits.bitscore * hits.identity) ** 2), 0.1)
+    yield from _votes(task, "homology", "same-species votes", hits.where(same).matrix(hits.bitscore[same]), 0.2)
+    yield Feature("homology", "votes of little-studied hits", vote(task, hits.matrix(hits.bitscore * plainness**3)))
+    yield Feature("homology", "best identity", highest(task, hits, hits.identity))
+    yield Feature("homology", "best bits per residue", highest(task, hits, hits.bitscore / lengths[hits.query]))
+    yield Feature("homology", "hits that carry it", hits.matrix(np.ones(len(hits.query))) @ task.propagated)
+    yield Feature("homology", "number of hits", hits.matrix(np.ones(len(hits.query))) @ task.annotated)
+    best = np.zeros((len(lengths), task.annotated.shape[1]))
+    np.maximum.at(best, hits.query, (hits.bitscore / lengths[hits.query])[:, None] * task.annotated[hits.protein])
+    yield Feature("homology", "bits per residue of the best hit", best)
+    yield Feature("homology", "length", lengths[:, None] + np.zeros_like(best))
+
+
+def smiss(task: Task, hits: Hits) -> Iterator[Feature]:
+    yield Feature("smiss", "MIS", propagate(task.ontology, mis.from_hits(task, hits)))
+    lengths = np.array([len(sequence) for sequence in task.protein_table["sequence"].to_pylist()])
+    alike = vstack([nearest(block.multiply(np.sqrt(lengths)).tocsr(), 60) for block in seq.shared_fragments(task, 5)], "csr")
+    yield from _votes(task, "smiss", "fragment votes", alike.power(3))
+
+
+def networks(task: Task, hits: Hits, visible: Mask) -> Iterator[Feature]:
+    """`visible` says which targets' own partners may be used."""
+    groups = {"partners": ("physical", "complex"), "other links": ("genetic", "expression", "functional")}
+    for name, kinds in groups.items():
+        matrices = [network.matrix for network in task.networks if network.kind in kinds]
+        if matrices:
+            joined = sum(matrices[1:], matrices[0]).astype(float)
+            # A hub says little about any one partner, and agreement between sources says much.
+            weighted = joined.power(2).multiply(1 / np.sqrt(1 + joined.sum(axis=0))).tocsr()
+            own = weighted[task.target_rows].multiply(visible[:, None]).tocsr()
+            yield from _votes(task, "networks", f"votes of {name}", own, 0.15)
+            if name == "partners":
+                close = nearest(hits.matrix((hits.bitscore * hits.identity) ** 2), 5)
+                shares = weighted.multiply(1 / (1e-9 + weighted.sum(axis=1))[:, None]).tocsr()
+                yield Feature("networks", "votes of hits' partners", vote(task, without_self(task, nearest(close @ shares, 60))))
+
+
+def known_terms(task: Task, visible: Mask) -> Iterator[Feature]:
+    """For each aspect, the votes of the proteins most like the target in the other aspects."""
+    votes, amounts = csr_array((len(visible), len(task.terms))), np.zeros((len(visible), task.annotated.shape[1]))
+    rarity = -np.log(np.maximum(task.frequency, 1e-9)) * (task.frequency < 0.05)
+    for aspect in range(amounts.shape[1]):
+        ours = task.ontology.aspect_of == aspect
+        profile = (task.labels * 2 + task.propagated.multiply(task.frequency < 0.01)).multiply(np.maximum(rarity, 1) * ~ours).tocsr()
+        profile.eliminate_zeros()
+        profile = profile.multiply(1 / np.sqrt(1e-9 + profile.power(2).sum(axis=1))[:, None]).tocsr()
+        others = profile.multiply(task.annotated[:, [aspect]]).T.tocsr()
+        own = profile[task.target_rows].multiply(visible[:, None]).tocsr()
+        own.eliminate_zeros(), others.eliminate_zeros()
+        alike = vstack([nearest(own[start : start + 512] @ others, 50) for start in range(0, len(visible), 512)], "csr")
+        alike = without_self(task, alike).power(3)
+        votes, amounts[:, aspect] = votes + vote(task, alike).multiply(ours), alike.sum(axis=1)
+    yield Feature("known terms", "votes by known terms", votes.tocsr(), 0.1)
+    yield Feature("known terms", "likeness in known terms", amounts)
+
+
+def frequencies(task: Task, practising: bool) -> Iterator[tuple[Mask, Floats, Floats]]:
+    """Groups of targets, each with the terms' frequencies overall and in its species.
+
+    A practice protein's come from the other folds. Leaving out only itself would lower the frequency of exactly its
+    own terms, and trees would learn to read that.
+    """
+    taxa, aspect_of = task.taxa[task.target_rows], task.ontology.aspect_of
+    fold = np.arange(len(taxa)) % FOLDS if practising else np.zeros(len(taxa), int)
+
+    def counts(rows: np.ndarray) -> Floats:
+        return np.stack([np.bincount(task.propagated[rows].indices, minlength=len(aspect_of)), task.annotated[rows].sum(axis=0)[aspect_of]])
+
+    everyone = counts(task.training_rows)
+    overall = [everyone - practising * counts(task.target_rows[fold == at]) for at in np.unique(fold)]
+    for taxon in np.unique(taxa):
+        species = counts(np.flatnonzero((task.taxa == taxon) & (taxon > 0)))
+        for at in np.unique(fold[taxa == taxon]):
+            group, frequency = (taxa == taxon) & (fold == at), overall[at][0] / np.maximum(overall[at][1], 1)
+            carriers, annotated = species - (practising and taxon > 0) * counts(task.target_rows[group])
+            yield group, frequency, (carriers + SMOOTHING * frequency) / (annotated + SMOOTHING)
