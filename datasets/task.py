@@ -105,6 +105,10 @@ class Task:
         """Each protein's NCBI taxon, or 0."""
         return to_numpy(self.protein_table["taxon"])
 
+    @cached_property
+    def lengths(self) -> Ints:
+        return to_numpy(pc.binary_length(self.protein_table["sequence"]))
+
     def sequences(self, rows: Ints | None = None) -> list[str]:
         """The sequences of the targets, or of the proteins at `rows`."""
         return list(self.protein_table["sequence"].take(self.target_rows if rows is None else rows).to_pylist())

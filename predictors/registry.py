@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from cafabench.datasets.task import Task
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_BUILT_IN = ("baselines", "smiss.methods", "gmup.methods", "stack.methods", "esm")
+_BUILT_IN = ("baselines", "smiss.methods", "gmup.methods", "esm", "stack.methods")
 _registered: dict[str, Predictor] = {}
 
 

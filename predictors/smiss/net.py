@@ -49,7 +49,7 @@ def transitions(labels: csr_array, network: csr_array, terms: Ints) -> csr_array
     return counts
 
 
-def from_hits(task: Task, hits: Hits, choice: Choice) -> Iterator[tuple[Ints, csr_array]]:
+def _blocks(task: Task, hits: Hits, choice: Choice) -> Iterator[tuple[Ints, csr_array]]:
     """Some queries at a time, and the strength of their terms."""
     best = best_hits(hits)
     confidence = hit_confidence(best.evalue)
@@ -79,7 +79,11 @@ def _multiply_misses(
 
 
 def net_strength(task: Task, search: str, network: Choice) -> csr_array:
-    parts = list(from_hits(task, task.hits(search), network))
+    return from_hits(task, task.hits(search), network)
+
+
+def from_hits(task: Task, hits: Hits, choice: Choice) -> csr_array:
+    parts = list(_blocks(task, hits, choice))
     place = np.zeros(len(task.target_rows), int)  # row 0 is empty, for the targets without a network
     if parts:
         queries = np.concatenate([queries for queries, _ in parts])

@@ -42,15 +42,13 @@ def shared_fragments(task: Task, length: int) -> Iterator[csr_array]:
     shape = len(task.target_rows), len(coded.dictionary)
     has = csr_array((np.ones(len(code)), (target, coded.indices.to_numpy())), shape).sign()
 
-    sequences = task.sequences(task.training_rows)
-    owner, code = fragments(sequences, length)
+    owner, code = fragments(task.sequences(task.training_rows), length)
     found = pc.index_in(pa.array(code), coded.dictionary).fill_null(-1).to_numpy()
     places = found[found >= 0], task.training_rows.astype(np.int32)[owner[found >= 0]]
     counts = csr_array((np.ones(len(places[0]), np.float32), places), (shape[1], len(task.taxa)))
     del owner, code, found, places
 
-    windows = np.ones(len(task.taxa))
-    windows[task.training_rows] = [max(len(sequence) - length, 1) for sequence in sequences]
+    windows = np.maximum(task.lengths - length, 1)
     counts.data = strength(np.minimum(counts.data / windows[counts.indices], 1))  # equation 4
     for start in range(0, shape[0], 256):
         yield has[start : start + 256] @ counts

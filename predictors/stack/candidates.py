@@ -20,6 +20,10 @@ class Candidates:
     term: Ints
     features: Floats  # candidates by features
     names: list[tuple[str, str]]  # each feature's kind and name
+    pattern: csr_array  # targets by terms
+
+    def values_of(self, matrix: csr_array) -> Floats:
+        return _at(matrix, self.pattern)
 
 
 def candidates(
@@ -45,7 +49,7 @@ def candidates(
         # Rounding hides the last bits, which depend on the processor and would move the trees' thresholds.
         table[:, at] = np.round(values[target, aspect_of[term]] if isinstance(values, np.ndarray) else _at(values, pattern), 5)
     names = [("prior", "frequency"), ("species", "frequency in the species"), *((one.kind, one.name) for one in features)]
-    return Candidates(target, term, table, names)
+    return Candidates(target, term, table, names, pattern)
 
 
 def _at(values: csr_array, pattern: csr_array) -> Floats:

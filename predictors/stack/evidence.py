@@ -25,7 +25,7 @@ class Feature:
     nominates: float = np.inf  # a term with this value is a candidate
 
 
-def _votes(task: Task, kind: str, name: str, neighbours: csr_array, nominates: float = np.inf) -> Iterator[Feature]:
+def votes(task: Task, kind: str, name: str, neighbours: csr_array, nominates: float = np.inf) -> Iterator[Feature]:
     neighbours = without_self(task, neighbours)
     yield Feature(kind, name, vote(task, neighbours), nominates)
     yield Feature(kind, f"amount of {name}", neighbours @ task.annotated)
@@ -38,13 +38,13 @@ def usable_hits(task: Task, search: str) -> Hits:
 
 
 def homology(task: Task, hits: Hits) -> Iterator[Feature]:
-    lengths = np.array([len(sequence) for sequence in task.sequences()])
+    lengths = task.lengths[task.target_rows]
     same = task.taxa[hits.protein] == task.taxa[task.target_rows[hits.query]]
     # A hit with few terms resembles a newly annotated protein more than a famous one does.
     plainness = 1 / np.sqrt(np.diff(task.labels.indptr)[hits.protein])
-    yield from _votes(task, "homology", "bit score votes", hits.matrix(hits.bitscore), 0.06)
-    yield from _votes(task, "homology", "close votes", hits.matrix((hits.bitscore * hits.identity) ** 2), 0.1)
-    yield from _votes(task, "homology", "same-species votes", hits.where(same).matrix(hits.bitscore[same]), 0.2)
+    yield from votes(task, "homology", "bit score votes", hits.matrix(hits.bitscore), 0.06)
+    yield from votes(task, "homology", "close votes", hits.matrix((hits.bitscore * hits.identity) ** 2), 0.1)
+    yield from votes(task, "homology", "same-species votes", hits.where(same).matrix(hits.bitscore[same]), 0.2)
     yield Feature("homology", "votes of little-studied hits", vote(task, hits.matrix(hits.bitscore * plainness**3)))
     yield Feature("homology", "best identity", highest(task, hits, hits.identity))
     yield Feature("homology", "best bits per residue", highest(task, hits, hits.bitscore / lengths[hits.query]))
@@ -58,9 +58,16 @@ def homology(task: Task, hits: Hits) -> Iterator[Feature]:
 
 def smiss(task: Task, hits: Hits) -> Iterator[Feature]:
     yield Feature("smiss", "MIS", propagate(task.ontology, mis.from_hits(task, hits)))
-    lengths = np.array([len(sequence) for sequence in task.protein_table["sequence"].to_pylist()])
+    lengths = task.lengths
     alike = vstack([nearest(block.multiply(np.sqrt(lengths)).tocsr(), 60) for block in seq.shared_fragments(task, 5)], "csr")
-    yield from _votes(task, "smiss", "fragment votes", alike.power(3))
+    yield from votes(task, "smiss", "fragment votes", alike.power(3))
+
+
+def net_score(task: Task, search: str, practising: bool) -> Feature:
+    """NET counts term pairs over the whole network, so practice proteins are held out of it, a third at a time."""
+    parts = [task.holding_out(rows) for rows in np.array_split(task.target_rows, 3) if len(rows)] if practising else [task]
+    scores = (propagate(task.ontology, net.from_hits(part, usable_hits(part, search), "interactions")) for part in parts)
+    return Feature("smiss", "NET", vstack(list(scores), "csr"))
 
 
 def networks(task: Task, hits: Hits, visible: Mask) -> Iterator[Feature]:
@@ -73,7 +80,7 @@ def networks(task: Task, hits: Hits, visible: Mask) -> Iterator[Feature]:
             # A hub says little about any one partner, and agreement between sources says much.
             weighted = joined.power(2).multiply(1 / np.sqrt(1 + joined.sum(axis=0))).tocsr()
             own = weighted[task.target_rows].multiply(visible[:, None]).tocsr()
-            yield from _votes(task, "networks", f"votes of {name}", own, 0.15)
+            yield from votes(task, "networks", f"votes of {name}", own, 0.15)
             if name == "partners":
                 close = nearest(hits.matrix((hits.bitscore * hits.identity) ** 2), 5)
                 shares = weighted.multiply(1 / (1e-9 + weighted.sum(axis=1))[:, None]).tocsr()
@@ -82,30 +89,31 @@ def networks(task: Task, hits: Hits, visible: Mask) -> Iterator[Feature]:
 
 def known_terms(task: Task, visible: Mask) -> Iterator[Feature]:
     """For each aspect, the votes of the proteins most like the target in the other aspects."""
-    votes, amounts = csr_array((len(visible), len(task.terms))), np.zeros((len(visible), task.annotated.shape[1]))
-    rarity = -np.log(np.maximum(task.frequency, 1e-9)) * (task.frequency < 0.05)
+    found, amounts = csr_array((len(visible), len(task.terms))), np.zeros((len(visible), task.annotated.shape[1]))
+    rarity = np.where(task.frequency < 0.05, -np.log(np.maximum(task.frequency, 1e-9)), 1)
     for aspect in range(amounts.shape[1]):
         ours = task.ontology.aspect_of == aspect
-        profile = (task.labels * 2 + task.propagated.multiply(task.frequency < 0.01)).multiply(np.maximum(rarity, 1) * ~ours).tocsr()
+        profile = (task.labels * 2 + task.propagated.multiply(task.frequency < 0.01)).multiply(rarity * ~ours).tocsr()
         profile.eliminate_zeros()
         profile = profile.multiply(1 / np.sqrt(1e-9 + profile.power(2).sum(axis=1))[:, None]).tocsr()
         others = profile.multiply(task.annotated[:, [aspect]]).T.tocsr()
         own = profile[task.target_rows].multiply(visible[:, None]).tocsr()
-        own.eliminate_zeros(), others.eliminate_zeros()
+        own.eliminate_zeros()
+        others.eliminate_zeros()
         alike = vstack([nearest(own[start : start + 512] @ others, 50) for start in range(0, len(visible), 512)], "csr")
         alike = without_self(task, alike).power(3)
-        votes, amounts[:, aspect] = votes + vote(task, alike).multiply(ours), alike.sum(axis=1)
-    yield Feature("known terms", "votes by known terms", votes.tocsr(), 0.1)
-    yield Feature("known terms", "likeness in known terms", amounts)
+        found, amounts[:, aspect] = found + vote(task, alike).multiply(ours), alike.sum(axis=1)
+    yield Feature("known", "votes by known terms", found.tocsr(), 0.1)
+    yield Feature("known", "likeness in known terms", amounts)
 
 
-def frequencies(task: Task, practising: bool) -> Iterator[tuple[Mask, Floats, Floats]]:
+def frequencies(task: Task, by_species: bool, practising: bool) -> Iterator[tuple[Mask, Floats, Floats]]:
     """Groups of targets, each with the terms' frequencies overall and in its species.
 
     A practice protein's come from the other folds. Leaving out only itself would lower the frequency of exactly its
     own terms, and trees would learn to read that.
     """
-    taxa, aspect_of = task.taxa[task.target_rows], task.ontology.aspect_of
+    taxa, aspect_of = task.taxa[task.target_rows] * by_species, task.ontology.aspect_of
     fold = np.arange(len(taxa)) % FOLDS if practising else np.zeros(len(taxa), int)
 
     def counts(rows: np.ndarray) -> Floats:

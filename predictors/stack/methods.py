@@ -1,0 +1,53 @@
+"""`stack`, and `stack-esm`, which adds a protein language model's embeddings."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cafabench.datasets.embeddings import ESM2
+from cafabench.datasets.errors import Unavailable
+from cafabench.datasets.task import Task
+from cafabench.predictors import esm
+from cafabench.predictors.parameters import require
+from cafabench.predictors.registry import predictor
+from cafabench.predictors.stack import trees
+from cafabench.predictors.stack.evidence import usable_hits
+from cafabench.predictors.stack.model import KINDS, Model, apply, probabilities, target_candidates, train
+from cafabench.predictors.transfer import Search, carriers
+
+
+def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
+    """One model serves the split's targets and any new sequences. It learns from DIAMOND's hits where there are any."""
+    left_out = set(without.split("+")) - {"nothing"}
+    require(left_out <= set(KINDS), f"The kinds of evidence are {'+'.join(KINDS)}")
+    if not len(np.intersect1d(task.practice_rows, task.training_rows)):
+        raise Unavailable("The task has no practice proteins to learn from.")
+    kinds = tuple(kind for kind in KINDS if kind not in left_out)
+    return task.origin.compute(train, kinds=kinds, embeddings=embeddings, search="diamond" if "diamond" in task.frozen_hits else search)
+
+
+def _explain(task: Task, term: int, without: str, search: str, embeddings: str = "") -> list[dict[str, Any]]:
+    """What each feature adds to the log-odds of the term, or of the descendant that gives it its score; and the hits."""
+    model, hits = _trained(task, without, embeddings, search), usable_hits(task, search)
+    table, rows = target_candidates(task, model, search), carriers(task, hits, term, hits.bitscore)
+    below = np.isin(table.term, task.ontology.ancestors[:, [term]].nonzero()[0])
+    if below.any():
+        best = np.argmax(below * (1 + probabilities(task, model, table) + 1e-9 * (table.term == term)))
+        added = trees.contributions(model["trees"][task.ontology.aspect_of[term]], table.features[[best]])[0]
+        via = "" if table.term[best] == term else f", for {task.terms[table.term[best]]}"
+        for (kind, name), value, gain in zip(table.names, table.features[best], added, strict=False):
+            rows.append({"evidence": "feature", "source": kind, "detail": f"{name} is {value:.3g}{via}", "value": float(gain)})
+    return rows
+
+
+@predictor("stack", explain=_explain)
+def stack(task: Task, without: str = "nothing", search: Search = "diamond") -> csr_array:
+    """Boosted trees over all the evidence that the task has."""
+    return apply(task, _trained(task, without, "", search), search)
+
+
+@predictor("stack-esm", explain=_explain, **esm.DECLARED)
+def stack_esm(task: Task, without: str = "nothing", search: Search = "diamond", embeddings: str = ESM2) -> csr_array:
+    """`stack`, with ESM-2's embeddings or your own as further evidence."""
+    return apply(task, _trained(task, without, embeddings, search), search)

@@ -8,11 +8,11 @@ from numba import njit
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.parallel import in_order
 
-WRONG_KEPT = 0.25  # most candidates are wrong, and a weighted sample of those teaches as much
+WRONG_KEPT = 0.2  # most candidates are wrong, and a weighted sample of those teaches as much
 SETTINGS = {
-    "max_iter": 150,
+    "max_iter": 120,
     "learning_rate": 0.08,
-    "max_leaf_nodes": 31,
+    "max_leaf_nodes": 12,
     "min_samples_leaf": 200,
     "l2_regularization": 10.0,
     "max_features": 0.4,
@@ -23,7 +23,7 @@ SETTINGS = {
 Trees = dict[str, Any]
 
 
-def fit(features: Floats, right: Mask, seed: int) -> Trees:
+def fit(features: Floats, right: Mask, weight: Floats, seed: int) -> Trees:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     kept = right | (np.random.RandomState(seed).random(len(right)) < WRONG_KEPT)
@@ -31,7 +31,7 @@ def fit(features: Floats, right: Mask, seed: int) -> Trees:
         return {"base": float(np.log((right.sum() + 0.5) / ((~right).sum() + 0.5))), "roots": np.zeros(0, np.int64)}
     settings = SETTINGS | {"min_samples_leaf": min(200, 1 + kept.sum() // 100)}
     model = HistGradientBoostingClassifier(random_state=seed, **settings)
-    return as_arrays(model.fit(features[kept], right[kept], np.where(right[kept], 1, 1 / WRONG_KEPT)))
+    return as_arrays(model.fit(features[kept], right[kept], (weight / np.where(right, 1, WRONG_KEPT))[kept]))
 
 
 def as_arrays(model: Any) -> Trees:
