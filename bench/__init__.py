@@ -35,7 +35,22 @@ _HOMES = {
     "run": "running",
     "score": "scoring",
 }
-__all__ = ["Evaluator", "InputError", "Protocol", "Split", "Task", "check", "compare", "explain", "load_split", "predict", "predictor", "read_ontology", "run", "score"]
+__all__ = [
+    "Evaluator",
+    "InputError",
+    "Protocol",
+    "Split",
+    "Task",
+    "check",
+    "compare",
+    "explain",
+    "load_split",
+    "predict",
+    "predictor",
+    "read_ontology",
+    "run",
+    "score",
+]
 
 
 def __getattr__(name: str) -> Any:

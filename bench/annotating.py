@@ -70,7 +70,9 @@ def predict(
     for start in range(0, len(proteins), BATCH):
         batch = proteins.slice(start, BATCH)
         found = _scores(entrant, base.for_sequences(batch)).tocoo()
-        rows = pd.DataFrame({"row": found.row + start, "part": ontology.aspect_of[found.col], "at": found.col, "score": found.data})
+        rows = pd.DataFrame(
+            {"row": found.row + start, "part": ontology.aspect_of[found.col], "at": found.col, "score": found.data}
+        )
         rows = rows[(found.data >= min_score) & ~ontology.is_root[found.col]]
         rows = rows.iloc[np.lexsort((base.frequency[rows["at"]], -rows["score"], rows["part"], rows["row"]))]
         frames.append(rows.groupby(["row", "part"]).head(top))
@@ -116,6 +118,11 @@ def explain(
     evidence = entrant.method.explain(task, column, **entrant.parameters)
     table = pd.DataFrame(evidence, columns=["evidence", "source", "detail", "value"])
     table = table.sort_values("value", key=abs, ascending=False, kind="stable", ignore_index=True)
-    about = {"protein": protein, "term": task.terms[column], "name": task.ontology.names[column], "method": entrant.label}
+    about = {
+        "protein": protein,
+        "term": task.terms[column],
+        "name": task.ontology.names[column],
+        "method": entrant.label,
+    }
     table.attrs = about | {"score": float(_scores(entrant, task)[0, column]), "search": entrant.search or "none"}
     return table

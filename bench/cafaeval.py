@@ -42,12 +42,16 @@ def evaluate(reference: Reference, folder: Path, jobs: int | None = None) -> Tab
     if len(files) < len(files_in(folder)):
         raise InputError(f"Two files in {folder} have the same name once / becomes _. Rename one.")
     for filename, evaluator, read in read_each(reference, files, jobs):
-        sweeps = {ontology.namespaces[benchmark.aspect]: (benchmark, swept) for benchmark, _, swept in evaluator.sweeps(read)}
+        sweeps = {
+            ontology.namespaces[benchmark.aspect]: (benchmark, swept) for benchmark, _, swept in evaluator.sweeps(read)
+        }
         for namespace in sorted(sweeps, key=ontology.file_order.index):
             benchmark, swept = sweeps[namespace]
             columns = {"tau": swept.thresholds, **_columns(Curve.of(benchmark, swept.sums))}
             if benchmark.weighted:
-                columns |= {f"{name}_w": values for name, values in _columns(Curve.of(benchmark, swept.sums, True)).items()}
+                columns |= {
+                    f"{name}_w": values for name, values in _columns(Curve.of(benchmark, swept.sums, True)).items()
+                }
             if (covered := columns["n"] > 0).any():
                 tables[filename, namespace] = {name: values[covered] for name, values in columns.items()}
     return tables

@@ -59,16 +59,24 @@ def check(
     named, frozen, rules = flattened(methods), load_split(split), protocol_named(protocol)
     path = results_folder(Path(out), frozen.name) / "expected.json"
     setting = {"split": frozen.checksum, "protocol": asdict(rules), "seed": seed}
-    expected = _read(path) if path.exists() or not update else {**setting, "methods": {}}
-    moved = [Change("", "", name, _brief(expected[name]), _brief(now)) for name, now in setting.items() if expected[name] != now]
+    expected: dict[str, Any] = _read(path) if path.exists() or not update else {**setting, "methods": {}}
+    moved = [
+        Change("", "", name, _brief(expected[name]), _brief(now))
+        for name, now in setting.items()
+        if expected[name] != now
+    ]
     if moved and not update:
         raise ScoresChanged(moved)
 
     # The file never chooses code to load: a plug-in runs only if it is named.
-    listed = [label for label, one in expected["methods"].items() if not one["file"] and label.split("[")[0] in installed()]
+    listed = [
+        label for label, one in expected["methods"].items() if not one["file"] and label.split("[")[0] in installed()
+    ]
     chosen = entrants(named or listed, everything=update and not named)
     files = {one.origin for one in chosen if not one.chosen} - {""}
-    due = [label for label, one in expected["methods"].items() if not named or (one["file"] in files and "[" not in label)]
+    due = [
+        label for label, one in expected["methods"].items() if not named or (one["file"] in files and "[" not in label)
+    ]
     outcome = Outcome(frozen, rules, seed, 0)
     if chosen:
         cache_folder().mkdir(parents=True, exist_ok=True)
@@ -77,7 +85,9 @@ def check(
     found = {
         result.entrant.label: {
             "file": result.entrant.origin,
-            "scores": {f"{row['aspect']} {row['subset']}": {name: row[name] for name in METRICS} for row in result.scores},
+            "scores": {
+                f"{row['aspect']} {row['subset']}": {name: row[name] for name in METRICS} for row in result.scores
+            },
         }
         for result in outcome.results
     }
@@ -92,7 +102,10 @@ def check(
         gone = [label for label in due if named or not expected["methods"][label]["file"]]
         kept = {label: one for label, one in expected["methods"].items() if label not in gone}
         if moved and (stale := kept.keys() - found.keys()):
-            raise InputError(f"The {moved[0].what} has changed, so {', '.join(sorted(stale))} must be updated too. Name them, or remove {path}.")
+            raise InputError(
+                f"The {moved[0].what} has changed, so {', '.join(sorted(stale))} must be updated too. "
+                f"Name them, or remove {path}."
+            )
         if moved or list(_changes(expected["methods"], kept | found, list(expected["methods"]), {})):
             write_text(path, json.dumps({"format": FORMAT, **setting, "methods": kept | found}, indent=1) + "\n")
     return list(found)
@@ -103,7 +116,8 @@ def _read(path: Path) -> dict[str, Any]:
         expected: dict[str, Any] = json.loads(path.read_bytes())
         newer = expected["format"] > FORMAT
         whole = {"split", "protocol", "seed"} <= expected.keys() and all(
-            isinstance(one["file"], str) and all(isinstance(value, int | float | None) for row in one["scores"].values() for value in row.values())
+            isinstance(one["file"], str)
+            and all(isinstance(value, int | float | None) for row in one["scores"].values() for value in row.values())
             for one in expected["methods"].values()
         )
     except FileNotFoundError:
@@ -121,7 +135,9 @@ def _brief(setting: Any) -> Any:
     return ", ".join(map(str, setting.values())) if isinstance(setting, dict) else setting
 
 
-def _changes(expected: dict[str, Any], found: dict[str, Any], due: list[str], failed: dict[str, str]) -> Iterator[Change]:
+def _changes(
+    expected: dict[str, Any], found: dict[str, Any], due: list[str], failed: dict[str, str]
+) -> Iterator[Change]:
     for label in dict.fromkeys([*due, *found, *failed]):
         if label not in found:
             yield Change(label, "", "method", "scores", f"failed: {failed[label]}" if label in failed else "missing")
@@ -131,7 +147,9 @@ def _changes(expected: dict[str, Any], found: dict[str, Any], due: list[str], fa
             before, after = expected[label]["scores"], found[label]["scores"]
             for where in dict.fromkeys([*before, *after]):
                 if where not in before or where not in after:
-                    yield Change(label, where, "aspect", *("scores" if where in side else "missing" for side in (before, after)))
+                    yield Change(
+                        label, where, "aspect", *("scores" if where in side else "missing" for side in (before, after))
+                    )
                     continue
                 for metric in METRICS:
                     old, new = before[where].get(metric), after[where].get(metric)

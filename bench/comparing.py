@@ -55,8 +55,17 @@ def compare(
                 key = ours["aspect"], subset
                 differences = first.samples[key][metric] - other.samples[key][metric]
                 low, high = interval(differences)
-                names = {"method": first.entrant.label, "against": other.entrant.label, "aspect": key[0], "subset": subset}
+                names = {
+                    "method": first.entrant.label,
+                    "against": other.entrant.label,
+                    "aspect": key[0],
+                    "subset": subset,
+                }
                 scores = {"metric": metric, "n": ours["n"], "score": ours[metric], "against_score": theirs[metric]}
-                rows.append(names | scores | {"difference": ours[metric] - theirs[metric], "low": low, "high": high, "p": p_value(differences)})
+                rows.append(
+                    names
+                    | scores
+                    | {"difference": ours[metric] - theirs[metric], "low": low, "high": high, "p": p_value(differences)}
+                )
     table = pd.DataFrame(rows)
     return table.assign(p_corrected=holm(list(table["p"])), protocol=rules.name, split=outcome.split.name)

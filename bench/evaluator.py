@@ -47,7 +47,7 @@ class Evaluator:
             raise InputError("No protein has a true term left to score. Check the truth, known terms and term list.")
 
     def __call__(self, predictions: Any, rows: Ids = None, columns: Ids = None, auc: bool = True) -> pd.DataFrame:
-        """One row of scores for each aspect and subset. `auc=False` leaves out AUC and AUPR, and takes half the time."""
+        """One row of scores for each aspect and subset. `auc=False` skips AUC and AUPR, and half the time."""
         return _frame(self.scores(self.read(predictions, rows, columns), auc))
 
     def read(self, predictions: Any, rows: Ids = None, columns: Ids = None) -> Predictions:
@@ -97,7 +97,12 @@ class Evaluator:
             found = areas(benchmark, predicted, swept.true_scores, least=1, jobs=self.jobs)
             terms = np.flatnonzero(found.positives)
             named = self.reference.ontology.table.select(["term", "name"]).take(terms).to_pydict()
-            return {**named, "positives": found.positives[terms], "negatives": found.negatives[terms], "auc": found.term_auc[terms]}
+            return {
+                **named,
+                "positives": found.positives[terms],
+                "negatives": found.negatives[terms],
+                "auc": found.term_auc[terms],
+            }
 
         return _stacked((swept[0], table(*swept)) for swept in self.sweeps(predictions))
 
@@ -109,14 +114,19 @@ class Predictions(list[Rows]):
 def _measures(benchmark: Benchmark, sums: Any, alone: bool = False) -> dict[str, Any]:
     """Columns for sums over proteins, or for each protein `alone`."""
     plain, weighted = (
-        Curve(sums[:, kind], 1, benchmark.true_worth[benchmark.members, kind]) if alone else Curve.of(benchmark, sums, bool(kind))
+        Curve(sums[:, kind], 1, benchmark.true_worth[benchmark.members, kind])
+        if alone
+        else Curve.of(benchmark, sums, bool(kind))
         for kind in (0, 1)
     )
     names = "precision", "recall", "f"
     columns = dict(zip(names, plain.averaged(benchmark.protocol.average), strict=True))
     columns["coverage"] = plain.covered / plain.size
     if benchmark.weighted:
-        columns |= {f"w{name}": values for name, values in zip(names, weighted.averaged(benchmark.protocol.average), strict=True)}
+        columns |= {
+            f"w{name}": values
+            for name, values in zip(names, weighted.averaged(benchmark.protocol.average), strict=True)
+        }
         columns |= {"ru": weighted.uncertainty, "mi": weighted.misinformation, "s": weighted.s}
     return columns
 

@@ -62,7 +62,16 @@ class Reference:
 
     @classmethod
     def _read(
-        cls, protocol: Protocol, ontology: Any, truth: Any, ia: Any, train: Any, known: Any, terms: Any, rows: Ids, columns: Ids
+        cls,
+        protocol: Protocol,
+        ontology: Any,
+        truth: Any,
+        ia: Any,
+        train: Any,
+        known: Any,
+        terms: Any,
+        rows: Ids,
+        columns: Ids,
     ) -> Reference:
         if ontology is None or truth is None:
             raise InputError("Scoring needs an ontology and a truth, or else a split.")
@@ -127,7 +136,8 @@ class Reference:
         matrix = as_matrix(source, self.rows if rows is None else rows, self.columns if columns is None else columns)
         blocks = read_predictions(matrix or source, self.ontology, self.proteins, self._terms, jobs=jobs)
         if matrix and self.protocol.max_terms is not None:  # a matrix has no order of lines, so its best come first
-            return [tuple(values[np.argsort(-block[2].astype(float), kind="stable")] for values in block) for block in blocks]  # type: ignore[misc]
+            orders = (np.argsort(-block[2].astype(float), kind="stable") for block in blocks)
+            return [(p[at], t[at], s[at]) for (p, t, s), at in zip(blocks, orders, strict=True)]
         return blocks
 
 
@@ -141,8 +151,7 @@ class _Reader:
     def pairs(self, source: Any, role: str) -> tuple[pa.DictionaryArray, Ints]:
         if matrix := as_matrix(source, self.rows, self.columns):
             row, column, _ = map(np.concatenate, zip(*matrix.blocks(role), strict=True))
-            proteins, names = (pa.array(list(map(str, ids))).take(at) for ids, at in ((matrix.rows, row), (matrix.columns, column)))  # type: ignore[arg-type]
-            proteins = accessions(proteins)
+            proteins, names = accessions(pa.array(matrix.rows)).take(row), pa.array(matrix.columns).take(column)
         else:
             read = read_annotations(source, self.ontology, name=role, whole_tables=True)
             for reason, count in read.left_out.items():
@@ -157,7 +166,9 @@ class _Reader:
         names, term = self.pairs(source, "the known terms")
         protein = proteins.find(names)
         if len(protein) and protein.max() < 0:
-            log.warning("No protein with known terms, such as %s, is in the truth, which has %s.", names[0], proteins.names[0])
+            log.warning(
+                "No protein with known terms, such as %s, is in the truth, which has %s.", names[0], proteins.names[0]
+            )
         return protein[protein >= 0], term[protein >= 0]
 
     def accretion(self, source: Any) -> Floats:

@@ -26,7 +26,14 @@ def flattened(methods: tuple[Any, ...]) -> list[Any]:
 
 
 def leaderboard(
-    methods: list[Any], everything: bool, split: Any, protocol: Protocol, out: Any, seed: int, resamples: int, resources: Resources
+    methods: list[Any],
+    everything: bool,
+    split: Any,
+    protocol: Protocol,
+    out: Any,
+    seed: int,
+    resamples: int,
+    resources: Resources,
 ) -> Board:
     chosen = entrants(methods, everything)
     board = Board(obtain(chosen, load_split(split), protocol, seed, resources, resamples))
@@ -56,7 +63,9 @@ def run(
     import pandas as pd
 
     named, resources = flattened(methods), Resources(jobs, scheduler, timeout)
-    board = leaderboard(named, all or not named, split, protocol_named(protocol, **rules), out, seed, resamples, resources)
+    board = leaderboard(
+        named, all or not named, split, protocol_named(protocol, **rules), out, seed, resamples, resources
+    )
     scores = pd.DataFrame(board.rows)
     scores.attrs["skipped"] = board.outcome.skipped
     if board.outcome.failed:

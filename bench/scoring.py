@@ -21,7 +21,9 @@ _ENDINGS = (".gz", ".xz", ".bz2", ".zst", ".zip", ".parquet", ".tsv", ".csv", ".
 
 def files_in(folder: Path) -> list[Path]:
     """The files under a folder, without the hidden ones that systems and editors leave."""
-    visible = (path for path in sorted(folder.rglob("*")) if not any(part[0] == "." for part in path.relative_to(folder).parts))
+    visible = (
+        path for path in sorted(folder.rglob("*")) if not any(part[0] == "." for part in path.relative_to(folder).parts)
+    )
     if files := [path for path in visible if path.is_file()]:
         return files
     raise InputError(f"{folder} is not a folder with prediction files. Check the path and the order of the arguments.")
@@ -41,7 +43,9 @@ def named(predictions: Any) -> dict[str, Any]:
     found: list[tuple[str, Any]] = []
     for source in predictions if isinstance(predictions, list | tuple) else [predictions]:
         if not is_path(source):
-            found.append((f"predictions-{len(found) + 1}" if isinstance(predictions, list | tuple) else "predictions", source))
+            found.append(
+                (f"predictions-{len(found) + 1}" if isinstance(predictions, list | tuple) else "predictions", source)
+            )
         elif Path(source).is_dir():
             found += [(method_name(path.relative_to(source)), path) for path in files_in(Path(source))]
         else:
@@ -65,7 +69,9 @@ def read_each(
         yield name, evaluator, evaluator.read(source, **labels) if at else evaluator.grouped(first.result())
 
 
-def score(predictions: Any, ontology: Any = None, truth: Any = None, jobs: int | None = None, **options: Any) -> pd.DataFrame:
+def score(
+    predictions: Any, ontology: Any = None, truth: Any = None, jobs: int | None = None, **options: Any
+) -> pd.DataFrame:
     """Score a file, folder, table or matrix, or several in a list or a dict. The options are `Evaluator`'s."""
     import pandas as pd
 

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-Ints = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
-Mask = NDArray[np.bool_]
+# These names are for the reader: NumPy's stubs lose track of an array's type at nearly every operation.
+Ints = NDArray[Any]
+Floats = NDArray[Any]
+Mask = NDArray[Any]
 Triples = tuple[Ints, Ints, Floats]
 """Proteins, terms and scores."""
 

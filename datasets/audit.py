@@ -23,26 +23,35 @@ def nearest_identity(task: Task, search: str) -> Floats:
 
 
 def identity_groups(identity: Floats) -> dict[str, Mask]:
-    return {"no hit": np.isnan(identity)} | {name: (low <= identity) & (identity < high) for name, (low, high) in IDENTITY.items()}
+    return {"no hit": np.isnan(identity)} | {
+        name: (low <= identity) & (identity < high) for name, (low, high) in IDENTITY.items()
+    }
 
 
 def frozen_search(split: Split) -> str | None:
     """The frozen search that measures identity best."""
-    return next((name for name in ("blastp", "diamond", "pyhmmer", "psiblast") if name in split.manifest["searches"]), None)
+    return next(
+        (name for name in ("blastp", "diamond", "pyhmmer", "psiblast") if name in split.manifest["searches"]), None
+    )
 
 
 def audit(split: Split, search: str | None = None) -> dict[str, Any]:
     """Sizes and leaks, of the first fold."""
     task, manifest = split.task(), split.manifest
     truth = split.table("truth").to_pandas()
-    truth = truth[truth["protein"].isin(task.target_rows)].assign(aspect=lambda rows: task.ontology.aspect_of[rows["term"]])
+    truth = truth[truth["protein"].isin(task.target_rows)].assign(
+        aspect=lambda rows: task.ontology.aspect_of[rows["term"]]
+    )
     annotated = truth[task.annotated[truth["protein"], truth["aspect"]]]
     sizes = truth.groupby(["subset", "aspect"])["protein"].nunique()
 
     owners: dict[str, set[int]] = {}
     for row, sequence in zip(task.training_rows, task.sequences(task.training_rows), strict=True):
         owners.setdefault(sequence, set()).add(row)
-    twins = sum(bool(owners.get(sequence, set()) - {row}) for row, sequence in zip(task.target_rows, task.sequences(), strict=True))
+    twins = sum(
+        bool(owners.get(sequence, set()) - {row})
+        for row, sequence in zip(task.target_rows, task.sequences(), strict=True)
+    )
 
     search, t0 = search or frozen_search(split), manifest["t0"]
     groups = identity_groups(nearest_identity(task, search)) if search else {}
@@ -52,7 +61,9 @@ def audit(split: Split, search: str | None = None) -> dict[str, Any]:
         "training_annotations": task.labels.nnz,
         "targets": len(task.target_rows),
         "sizes": {
-            SUBSETS[subset]: {aspect: int(sizes.get((subset, at), 0)) for at, aspect in enumerate(task.ontology.aspects)}
+            SUBSETS[subset]: {
+                aspect: int(sizes.get((subset, at), 0)) for at, aspect in enumerate(task.ontology.aspects)
+            }
             for subset in np.unique(truth["subset"])
         },
         "targets_annotated_in_training": int(task.annotated[task.target_rows].any(axis=1).sum()),

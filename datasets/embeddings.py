@@ -46,12 +46,17 @@ def embed(sequences: Sequence[str], model: str = ESM2) -> Floats:
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         found = _cached(folder)
-        if todo := sorted({one for one in sequences if sequence_key(one) not in found}, key=lambda one: (len(one), one)):
+        if todo := sorted(
+            {one for one in sequences if sequence_key(one) not in found}, key=lambda one: (len(one), one)
+        ):
             encode = _encoder(model)
             log.info("Embedding %d sequences with %s.", len(todo), model)
             with progress("Embedding", len(todo)) as advance:
                 for start in range(0, len(todo), SHARD):
-                    keys, vectors = list(map(sequence_key, todo[start : start + SHARD])), encode(todo[start : start + SHARD])
+                    keys, vectors = (
+                        list(map(sequence_key, todo[start : start + SHARD])),
+                        encode(todo[start : start + SHARD]),
+                    )
                     store.save(folder / f"{digest(keys)}.zip", (keys, vectors))
                     found.update(zip(keys, vectors, strict=True))
                     advance(len(keys))
@@ -103,10 +108,14 @@ def _from_file(path: Path, proteins: list[str]) -> Floats:
             with np.load(path) as arrays:
                 ids, vectors = arrays["ids"].astype(str).tolist(), arrays["embeddings"].astype(float)
         except (OSError, KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"Cannot read {path} ({error}). It needs the arrays `ids` (text) and `embeddings`.") from None
+            raise InputError(
+                f"Cannot read {path} ({error}). It needs the arrays `ids` (text) and `embeddings`."
+            ) from None
     if vectors.ndim != 2 or len(vectors) != len(ids) or not np.isfinite(vectors).all():
         raise InputError(f"{path} needs one row of finite numbers for each id. Check the step that wrote it.")
     row = {accession(name): at for at, name in enumerate(ids)}
     if missing := [protein for protein in proteins if protein not in row]:
-        raise InputError(f"{path} lacks {len(missing):,} proteins, such as {missing[0]}. Embed all training proteins and targets.")
+        raise InputError(
+            f"{path} lacks {len(missing):,} proteins, such as {missing[0]}. Embed all training proteins and targets."
+        )
     return vectors[[row[protein] for protein in proteins]]

@@ -41,7 +41,9 @@ def _export_fold(split: Split, fold: int, folder: Path) -> None:
     if task.networks:
         a, b = (proteins[np.concatenate([network.pairs[side] for network in task.networks])] for side in (0, 1))
         sizes = [len(network.pairs[0]) for network in task.networks]
-        source, kind = (np.repeat([getattr(network, name) for network in task.networks], sizes) for name in ("name", "kind"))
+        source, kind = (
+            np.repeat([getattr(network, name) for network in task.networks], sizes) for name in ("name", "kind")
+        )
         table("task/pairs", a=a, b=b, source=source, kind=kind)
 
     # These have no header, so that cafaeval reads them too.

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from cafabench.datasets.cache import cache_folder, digest, file_digest
 
@@ -31,7 +32,7 @@ def environment() -> str:
     return digest(sys.version, sorted(map(file_digest, files)), sorted(libraries))
 
 
-def named_files(parameters: Mapping[str, object]) -> dict[str, str]:
+def named_files(parameters: Mapping[str, Any]) -> dict[str, str]:
     """The checksums of the files, or of the files in the folders, that parameters name."""
     paths = [Path(value) for value in parameters.values() if isinstance(value, str | Path) and os.path.exists(value)]
     return _checksums(str(file.absolute()) for path in paths for file in (path.rglob("*") if path.is_dir() else [path]))
@@ -56,7 +57,9 @@ def depend_on(files: Iterable[str]) -> None:
 def user_files() -> dict[str, str]:
     """The checksums of the modules loaded, and the files read, that belong to no library."""
     libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), *_own_folders()]
-    system = tuple(f"{Path(place).absolute()}{os.sep}" for place in (*libraries, cache_folder(), "/proc", "/sys", "/dev"))
+    system = tuple(
+        f"{Path(place).absolute()}{os.sep}" for place in (*libraries, cache_folder(), "/proc", "/sys", "/dev")
+    )
     modules = (vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__"))
     found = _checksums(file for file in {*modules, *_opened} if isinstance(file, str) and not file.startswith(system))
     # Code that was edited while it ran matches no version of itself.

@@ -52,7 +52,9 @@ class Split:
         changed = [file for file, sha256 in expected.items() if not file.is_file() or file_digest(file) != sha256]
         if changed or not intact:
             file = changed[0] if changed else path
-            raise InputError(f"{file} is missing, truncated or changed since the split was frozen. Restore or rebuild it.")
+            raise InputError(
+                f"{file} is missing, truncated or changed since the split was frozen. Restore or rebuild it."
+            )
         return cls(folder, manifest)
 
     def __repr__(self) -> str:
@@ -111,7 +113,9 @@ class Split:
             ),
             searched_rows=np.unique(to_numpy(training["protein"])),
             practice_rows=np.setdiff1d(to_numpy(self.table("practice")["protein"]), hidden),
-            frozen_hits={name: (self.folder / f"hits-{name}.parquet").read_bytes() for name in self.manifest["searches"]},
+            frozen_hits={
+                name: (self.folder / f"hits-{name}.parquet").read_bytes() for name in self.manifest["searches"]
+            },
             seed=seed,
         )
 

@@ -41,7 +41,9 @@ def shared_step(function: Callable[..., Any], task: Any, parameters: dict[str, A
     call.apply_defaults()
     arguments = dict(list(call.arguments.items())[1:])
     values = {name: value_key(value) for name, value in arguments.items()}
-    key = digest(task.key, task.seed, identity(function), values, fingerprint.named_files(arguments), fingerprint.environment())
+    key = digest(
+        task.key, task.seed, identity(function), values, fingerprint.named_files(arguments), fingerprint.environment()
+    )
     path = results_folder("steps") / key
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):

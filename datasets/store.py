@@ -7,6 +7,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,11 +40,9 @@ def remembered(path: Path, compute: Callable[[], T]) -> T:
     """The entry at `path`, computed and stored first if need be."""
     if (value := load(path)) is None:
         value = compute()
-        try:
+        with suppress(OSError):  # a read-only or full cache only makes the next call slower
             save(path, value)
-        except OSError:  # a read-only or full cache only makes the next call slower
-            pass
-    return value  # type: ignore[no-any-return]
+    return value
 
 
 def _pack(value: Any, archive: zipfile.ZipFile) -> Any:

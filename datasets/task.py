@@ -64,8 +64,7 @@ class Hits:
         return csr_array((values, (self.query, self.protein)), self.shape)
 
     def where(self, keep: Mask) -> Hits:
-        columns = self.query, self.protein, self.evalue, self.bitscore, self.identity
-        return Hits(*(column[keep] for column in columns), self.shape)  # type: ignore[call-arg]
+        return replace(self, **{name: values[keep] for name, values in vars(self).items() if name != "shape"})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -176,11 +175,13 @@ class Task:
         copy, protein = _matches(to_numpy(found["subject"])[hit], subjects)
         evalue, bitscore, identity = (to_numpy(found[name])[hit[copy]] for name in ("evalue", "bitscore", "identity"))
         shape = len(rows), len(self.protein_table)
-        return Hits(query[copy], self.training_rows[protein], 10 ** (evalue / -100), bitscore * 1.0, identity / 1000, shape)
+        return Hits(
+            query[copy], self.training_rows[protein], 10 ** (evalue / -100), bitscore * 1.0, identity / 1000, shape
+        )
 
     def compute(self, function: Callable[..., T], **parameters: Any) -> T:
         """`function(task, **parameters)`, computed once for all methods and read-only."""
-        return shared_step(function, self, parameters)  # type: ignore[no-any-return]
+        return shared_step(function, self, parameters)
 
     @property
     def origin(self) -> Task:

@@ -46,7 +46,9 @@ def areas(
     true = ours(benchmark.truth)
     term, score = benchmark.truth.terms[true].astype(np.int64), true_scores[true]
     positives = np.bincount(term, minlength=size)
-    negatives = (inside.sum() - positives - np.bincount(benchmark.known.terms[ours(benchmark.known)], minlength=size)) * scored
+    negatives = (
+        inside.sum() - positives - np.bincount(benchmark.known.terms[ours(benchmark.known)], minlength=size)
+    ) * scored
     rated = (positives >= least) & (negatives > 0)
 
     # List 0 holds the distinct scores of all true pairs, and each rated term has a list of its own.
@@ -60,10 +62,23 @@ def areas(
     def work(members: Ints) -> Ints:
         scratch, passed = Scratch.of(benchmark.graph), np.zeros(2 * (len(owner) + len(sizes)), np.int64)
         marks = np.full(len(scratch.own), FALSE)
-        _place_false(benchmark.graph, predicted, members, benchmark.truth, benchmark.known, ladder_of, ladders, scratch, marks, passed)
+        _place_false(
+            benchmark.graph,
+            predicted,
+            members,
+            benchmark.truth,
+            benchmark.known,
+            ladder_of,
+            ladders,
+            scratch,
+            marks,
+            passed,
+        )
         return passed
 
-    passed = sum(in_order(work, shares(np.flatnonzero(inside), jobs, len(owner) > 100_000), jobs), np.zeros(1, np.int64))
+    passed = sum(
+        in_order(work, shares(np.flatnonzero(inside), jobs, len(owner) > 100_000), jobs), np.zeros(1, np.int64)
+    )
     # For each true score, the false pairs that have a higher one, and the same one.
     slot = 2 * (np.arange(len(owner)) + owner + 1)
     running, ends = np.concatenate([[0], np.cumsum(passed)]), 2 * np.cumsum(sizes + 1)

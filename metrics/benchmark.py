@@ -95,9 +95,23 @@ def benchmarks(
         here = np.zeros_like(worth)
         here[aspects[aspect]] = worth[aspects[aspect]]
         eligible = np.diff(true.start) > 0
-        whole = Benchmark(aspect, "all", part, protocol, graph, _without(true, given), given, here, weights is not None, eligible, lenient)
+        whole = Benchmark(
+            aspect,
+            "all",
+            part,
+            protocol,
+            graph,
+            _without(true, given),
+            given,
+            here,
+            weights is not None,
+            eligible,
+            lenient,
+        )
         if protocol.pooled and subsets:  # the others are known in some aspect
-            found.append(whole.among("no-knowledge", subsets.get("no-knowledge", np.zeros((proteins, 1), bool)).any(axis=1)))
+            found.append(
+                whole.among("no-knowledge", subsets.get("no-knowledge", np.zeros((proteins, 1), bool)).any(axis=1))
+            )
         else:
             found += [whole, *(whole.among(name, mask[:, part]) for name, mask in subsets.items() if len(subsets) > 1)]
     return [benchmark for benchmark in found if benchmark.size]

@@ -42,7 +42,7 @@ def resampled(
     columns, proteins = places or (np.arange(len(members)), len(members))
     step = FINEST_STEP if protocol.step == "exact" else max(protocol.step, FINEST_STEP)
     sums = sweep(benchmark, predicted, replace(protocol, step=step).thresholds(np.empty(0)), per_protein=True).sums
-    kinds = {kind: np.ascontiguousarray(sums[:, :, kind]) for kind in {int(is_weighted(metric)) for metric in metrics}}
+    kinds = [np.ascontiguousarray(sums[:, :, kind]) for kind in range(1 + any(map(is_weighted, metrics)))]
     counts = benchmark.counts[members]
     worth = benchmark.true_worth[members] * counts
 
@@ -51,17 +51,22 @@ def resampled(
         draws = np.random.RandomState([seed, start]).randint(proteins, size=(size, proteins))
         draws += proteins * np.arange(size)[:, None]
         times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)[:, columns].astype(float)
-        curves = {
-            kind: Curve(np.tensordot(times, sums, 1), times @ counts[:, [kind]], times @ worth[:, [kind]], protocol.norm)
-            for kind, sums in kinds.items()
-        }
-        return [optimum(metric, curves[is_weighted(metric)], protocol) for metric in metrics]
+        curves = [
+            Curve(np.tensordot(times, sums, 1), times @ counts[:, [kind]], times @ worth[:, [kind]], protocol.norm)
+            for kind, sums in enumerate(kinds)
+        ]
+        return [optimum(metric, curves, protocol) for metric in metrics]
 
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, "blas"):
         batches = list(in_order(batch, range(0, resamples, _BATCH)))
     return {metric: np.concatenate([part[at] for part in batches]) for at, metric in enumerate(metrics)}
+
+
+def centred(samples: Floats, estimate: float, metric: str) -> Floats:
+    """Choosing the best threshold anew flatters every resample. This takes that bias out again."""
+    return np.asarray(np.clip(samples - samples.mean() + estimate, 0, np.inf if metric == "smin" else 1))
 
 
 def interval(samples: Floats) -> tuple[float, float]:

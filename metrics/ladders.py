@@ -35,4 +35,4 @@ def place(values: Floats, offset: Ints, first: Ints, ladder: int, score: float) 
     while high - low > np.uint64(1):
         middle = (low + high) >> np.uint64(1)
         low, high = (middle, high) if values[middle] <= score else (low, middle)
-    return low + np.uint64((low < high) & (values[low] <= score))  # type: ignore[return-value]
+    return low + np.uint64((low < high) & (values[low] <= score))

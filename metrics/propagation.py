@@ -42,7 +42,13 @@ class Scratch(NamedTuple):
     @classmethod
     def of(cls, graph: Graph) -> Scratch:
         size = len(graph.start)
-        return cls(np.zeros(size // 64 + 1, np.uint64), np.zeros(size), np.zeros(size), np.empty(size, np.uint32), np.empty(size))
+        return cls(
+            np.zeros(size // 64 + 1, np.uint64),
+            np.zeros(size),
+            np.zeros(size),
+            np.empty(size, np.uint32),
+            np.empty(size),
+        )
 
 
 @njit(nogil=True, cache=True)
@@ -76,7 +82,7 @@ def climb(graph: Graph, rows: Rows, protein: int, scratch: Scratch) -> int:
                 pending[parent >> six] |= one << (parent & low)
             terms[count], scores[count] = term, score
             count += one
-    return np.int64(count)  # type: ignore[return-value]
+    return np.int64(count)
 
 
 @njit(nogil=True, cache=True)

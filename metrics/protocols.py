@@ -57,7 +57,9 @@ PROTOCOLS = {
     for protocol in (
         Protocol("cafa"),
         _CAFAEVAL,
-        replace(_CAFAEVAL, name="kaggle", spellings="live", propagation="fill", step=0.001, max_terms=500, headline="wfmax"),
+        replace(
+            _CAFAEVAL, name="kaggle", spellings="live", propagation="fill", step=0.001, max_terms=500, headline="wfmax"
+        ),
         replace(_CAFAEVAL, name="lafa", propagation="fill", roots=False, headline="wfmax_micro"),
         Protocol("smiss", roots=True, average="micro", pooled=True),
     )

@@ -18,7 +18,7 @@ class Rows(NamedTuple):
 
 def frozen(values: np.ndarray, dtype: type) -> np.ndarray:
     """Numba compiles anew for each type of array, and read-only is a type. This keeps to one."""
-    view = np.ascontiguousarray(values, dtype).view()
+    view: np.ndarray = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view
 
@@ -34,7 +34,16 @@ def group(blocks: list[Triples], proteins: int, part_of: Ints, parts: int) -> li
     blocks.reverse()
     while blocks:
         protein, term, score = blocks.pop()
-        _place(frozen(protein, np.int32), frozen(term, np.int32), frozen(score, float), part_of, proteins, cursor, terms, scores)
+        _place(
+            frozen(protein, np.int32),
+            frozen(term, np.int32),
+            frozen(score, float),
+            part_of,
+            proteins,
+            cursor,
+            terms,
+            scores,
+        )
     return [Rows(start[part * proteins : (part + 1) * proteins + 1], terms, scores) for part in range(parts)]
 
 

@@ -1,5 +1,6 @@
 """The scores that a leaderboard shows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,20 @@ def is_weighted(metric: str) -> bool:
     return metric in ("wfmax", "wfmax_micro", "smin")
 
 
-def optimum(metric: str, curve: Curve, protocol: Protocol) -> Floats:
-    """A curve's best value over the thresholds."""
+def optimum(metric: str, curves: Sequence[Curve], protocol: Protocol) -> Floats:
+    """A metric's best value over the thresholds, from the plain curve and, if it needs that, the weighted one."""
+    curve = curves[is_weighted(metric)]
     if metric != "smin":
         return np.asarray(curve.averaged("micro" if metric.endswith("micro") else protocol.average)[2].max(axis=-1))
-    if not protocol.cafaeval:
+    if not protocol.cafaeval and protocol.step != "exact":
         return np.asarray(curve.s.min(axis=-1))
-    covered = curve.covered > 0  # cafaeval drops the thresholds that nothing passes
+    covered = curves[0].covered > 0  # a threshold that no scored term passes is dropped
     return np.asarray(np.where(covered | ~covered.any(axis=-1, keepdims=True), curve.s, np.inf).min(axis=-1))
 
 
-def summary(benchmark: Benchmark, predicted: Rows, swept: Sweep, auc: bool = True, jobs: int | None = None) -> dict[str, Any]:
+def summary(
+    benchmark: Benchmark, predicted: Rows, swept: Sweep, auc: bool = True, jobs: int | None = None
+) -> dict[str, Any]:
     """Precision and recall are those at Fmax's threshold. What is undefined is None."""
     protocol = benchmark.protocol
     plain, weighted = Curve.of(benchmark, swept.sums), Curve.of(benchmark, swept.sums, weighted=True)
@@ -50,7 +54,7 @@ def summary(benchmark: Benchmark, predicted: Rows, swept: Sweep, auc: bool = Tru
         scores |= {"aupr": found.aupr, "auc": found.auc}
     for metric in CURVE_METRICS[1:]:
         defined = benchmark.weighted or not is_weighted(metric)
-        scores[metric] = float(optimum(metric, weighted if is_weighted(metric) else plain, protocol)) if defined else None
+        scores[metric] = float(optimum(metric, (plain, weighted), protocol)) if defined else None
     if protocol.pooled:
         scores["best_product"] = float((precision * recall).max())
     return scores

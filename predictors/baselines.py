@@ -17,7 +17,9 @@ SMALLEST_EVALUE = 1e-180  # BLAST prints anything smaller as 0
 
 def _share(task: Task, term: int, **_: Any) -> list[dict[str, Any]]:
     detail = f"{task.propagated[:, [term]].nnz:,} carry the term"
-    return [{"evidence": "prior", "source": "training proteins", "detail": detail, "value": float(task.frequency[term])}]
+    return [
+        {"evidence": "prior", "source": "training proteins", "detail": detail, "value": float(task.frequency[term])}
+    ]
 
 
 @predictor("prior", explain=_share)

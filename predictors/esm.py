@@ -32,7 +32,9 @@ def neighbours(task: Task, source: str, count: int) -> csr_array:
         best = np.argpartition(-similarity, count - 1)[:, :count]
         weights = np.take_along_axis(similarity, best, 1).clip(0) ** SHARPNESS
         start = np.arange(len(targets) + 1) * count
-        blocks.append(csr_array((weights.ravel(), task.training_rows[best].ravel(), start), (len(targets), len(task.taxa))))
+        blocks.append(
+            csr_array((weights.ravel(), task.training_rows[best].ravel(), start), (len(targets), len(task.taxa)))
+        )
     found = vstack(blocks, "csr")
     found.eliminate_zeros()
     return found
@@ -41,7 +43,12 @@ def neighbours(task: Task, source: str, count: int) -> csr_array:
 def _explain(task: Task, term: int, k: int, embeddings: str) -> list[dict[str, Any]]:
     near = neighbours(task, embeddings, k)
     return [
-        {"evidence": "neighbour", "source": task.proteins[row], "detail": f"cosine {weight ** (1 / SHARPNESS):.2f}", "value": weight}
+        {
+            "evidence": "neighbour",
+            "source": task.proteins[row],
+            "detail": f"cosine {weight ** (1 / SHARPNESS):.2f}",
+            "value": weight,
+        }
         for row, weight in zip(near.indices, near.data.tolist(), strict=True)
         if task.propagated[row, term]
     ]

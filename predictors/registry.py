@@ -52,7 +52,9 @@ class Plugin:
             added = [method for name, method in _registered.items() if before.get(name) is not method]
             _registered.clear()
             _registered.update(before)
-        imported = [found for value in vars(module).values() if (found := predictor_of(value)) and found.name not in before]
+        imported = [
+            found for value in vars(module).values() if (found := predictor_of(value)) and found.name not in before
+        ]
         if not (methods := {method.name: replace(method, plugin=self) for method in (*added, *imported)}):
             raise InputError(f'{self.path} registers no method. Put @predictor("name") above its function.')
         return list(methods.values())
@@ -106,7 +108,10 @@ def predictor(
 
     def register(function: Function) -> Function:
         taken = _registered.get(name)
-        if taken and (taken.function.__module__, taken.function.__qualname__) != (function.__module__, function.__qualname__):
+        if taken and (taken.function.__module__, taken.function.__qualname__) != (
+            function.__module__,
+            function.__qualname__,
+        ):
             raise InputError(f"There is already a method called {name}. Choose another name.")
         method = Predictor(name, function, trained_on, trained_until and checked_date(trained_until), needs, explain)
         _registered[name] = function.__dict__["cafabench_predictor"] = method
@@ -146,6 +151,10 @@ def describe(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if not re.search(r"[/\\](site-packages|cafabench|python3[.\d]*)[/\\]|^<", frame.filename)]
-    place = f" ({Path(frame.filename).name}, line {frame.lineno})" if (frame := (theirs or [None])[-1]) else ""
+    theirs = [
+        frame
+        for frame in frames
+        if not re.search(r"[/\\](site-packages|cafabench|python3[.\d]*)[/\\]|^<", frame.filename)
+    ]
+    place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
     return f"{type(error).__name__}: {error}{place}"

@@ -40,7 +40,9 @@ def nearest(neighbours: csr_array, count: int) -> csr_array:
             at = at[heavy][np.lexsort((neighbours.indices[at[heavy]], -weights[heavy]))[:count]]
         kept.append(at)
     places = np.concatenate(kept)
-    return csr_array((neighbours.data[places], neighbours.indices[places], np.cumsum([0, *map(len, kept)])), neighbours.shape)
+    return csr_array(
+        (neighbours.data[places], neighbours.indices[places], np.cumsum([0, *map(len, kept)])), neighbours.shape
+    )
 
 
 def without_self(task: Task, neighbours: csr_array) -> csr_array:

@@ -18,7 +18,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
 )
-for command in (running.run, scoring.score, scoring.cafaeval, running.compare, running.check, annotating.predict, annotating.explain, annotating.embed):
+for command in (
+    running.run,
+    scoring.score,
+    scoring.cafaeval,
+    running.compare,
+    running.check,
+    annotating.predict,
+    annotating.explain,
+    annotating.embed,
+):
     app.command()(command)
 app.command("list")(running.list_methods)
 app.add_typer(splits.app, name="split")
@@ -43,5 +52,8 @@ def main() -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
     except OSError as error:
-        print(f"Error: {error.filename or 'a write failed'}: {error.strerror}. Correct that and run again.", file=sys.stderr)
+        print(
+            f"Error: {error.filename or 'a write failed'}: {error.strerror}. Correct that and run again.",
+            file=sys.stderr,
+        )
         sys.exit(2)

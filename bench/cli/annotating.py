@@ -12,8 +12,12 @@ from cafabench.cli import options
 from cafabench.cli.printing import print_json, print_records
 from cafabench.datasets.errors import InputError, log
 
-Method = Annotated[str, Option("--with", metavar="METHOD", help="Such as smiss, 'smiss[search=psiblast]' or a plug-in file.")]
-Taxon = Annotated[int | None, Option(min=1, max=2**31 - 1, help="The sequences' NCBI taxon.  [default: each header's OX=]")]
+Method = Annotated[
+    str, Option("--with", metavar="METHOD", help="Such as smiss, 'smiss[search=psiblast]' or a plug-in file.")
+]
+Taxon = Annotated[
+    int | None, Option(min=1, max=2**31 - 1, help="The sequences' NCBI taxon.  [default: each header's OX=]")
+]
 Format = Literal["table", "tsv", "cafa", "kaggle"]
 
 
@@ -22,7 +26,9 @@ def predict(
     method: Method = "stack",
     form: Annotated[Format | None, Option("--format", help="[default: table, or tsv with --output]")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write to this file.")] = None,
-    top: Annotated[int | None, Option(min=1, help="Terms for each protein and aspect.  [default: 15 in a table, else 500]")] = None,
+    top: Annotated[
+        int | None, Option(min=1, help="Terms for each protein and aspect.  [default: 15 in a table, else 500]")
+    ] = None,
     min_score: Annotated[float, Option(min=0, max=1)] = 0.01,
     author: Annotated[str, Option(help="The team's name in a CAFA submission.")] = "cafabench",
     taxon: Taxon = None,
@@ -42,13 +48,17 @@ def predict(
         raise InputError("--output takes the format tsv, cafa or kaggle, and a file other than the input.")
     with redirect_stdout(sys.stderr):
         limit = top or (15 if form == "table" else 500)
-        predicted = annotating.predict(fasta, method, split=split, top=limit, min_score=min_score, taxon=taxon, seed=seed)
+        predicted = annotating.predict(
+            fasta, method, split=split, top=limit, min_score=min_score, taxon=taxon, seed=seed
+        )
     about = [f"Method {row.method}, search {row.search}, trained on {split}." for row in predicted.head(1).itertuples()]
     if json:
         print_json(predicted.to_dict("records"))
     elif form == "table":
         for at, (protein, rows) in enumerate(groups := predicted.groupby("protein", sort=False), 1):
-            print_records(rows[["aspect", "term", "name", "score"]].to_dict("records"), protein, about * (at == len(groups)))
+            print_records(
+                rows[["aspect", "term", "name", "score"]].to_dict("records"), protein, about * (at == len(groups))
+            )
     else:
         text = submissions.cafa(predicted, author) if form == "cafa" else getattr(submissions, form)(predicted)
         write_text(output, text) if output else sys.stdout.write(text)

@@ -19,8 +19,12 @@ SLOW = ("searches", "embeddings", "splits", "downloads")
 @app.command()
 def show(json: options.Json = False) -> None:
     """Show what the cache holds."""
-    sizes = {kind: [path.stat().st_size for path in cache_folder(kind).rglob("*") if path.is_file()] for kind in QUICK + SLOW}
-    rows = [{"kind": kind, "files": sum(map(bool, found)), "MB": round(sum(found) / 1e6)} for kind, found in sizes.items()]
+    sizes = {
+        kind: [path.stat().st_size for path in cache_folder(kind).rglob("*") if path.is_file()] for kind in QUICK + SLOW
+    }
+    rows = [
+        {"kind": kind, "files": sum(map(bool, found)), "MB": round(sum(found) / 1e6)} for kind, found in sizes.items()
+    ]
     print_json(rows) if json else print_records(rows, str(cache_folder()))
 
 

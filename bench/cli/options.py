@@ -13,5 +13,7 @@ Json = Annotated[bool, Option("--json", help="Print only JSON on standard output
 Protocol = Annotated[str, Option(help="cafa, cafaeval, kaggle, lafa or smiss.")]
 Step = Annotated[str | None, Option(help="The step between thresholds, or `exact`.  [default: the protocol's]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Timeout = Annotated[float | None, Option(min=0.001, metavar="SECONDS", help="Stop a method that takes longer on a fold.")]
+Timeout = Annotated[
+    float | None, Option(min=0.001, metavar="SECONDS", help="Stop a method that takes longer on a fold.")
+]
 Resamples = Annotated[int, Option(min=1, max=1_000_000, help="Bootstrap resamples.")]

@@ -12,7 +12,9 @@ def print_json(rows: Any) -> None:
     print(json.dumps(rows, indent=1, allow_nan=False, default=str))
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "", notes: Iterable[str] = ()) -> None:
+def print_table(
+    headings: Sequence[str], rows: Iterable[Iterable[Any]], title: str = "", notes: Iterable[str] = ()
+) -> None:
     """Cells are text, never markup. Numbers align right, and no cell is cut to fit."""
     from rich import box
     from rich.console import Console
@@ -20,7 +22,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], title: s
     from rich.text import Text
 
     console, cells = Console(highlight=False, markup=False, emoji=False), [list(row) for row in rows]
-    table = Table(title=Text(title, "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(
+        title=Text(title, "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False
+    )
     for at, heading in enumerate(headings):
         numeric = any(isinstance(row[at], int | float) for row in cells)
         table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
@@ -40,7 +44,11 @@ def print_records(records: Sequence[dict[str, Any]], title: str = "", notes: Ite
 
 def print_scores(rows: Sequence[dict[str, Any]], protocol: Any) -> None:
     names = ["method", "aspect", "subset", "n", "fmax", "threshold", "precision", "recall", "coverage", "wfmax", "smin"]
-    names = [name for name in dict.fromkeys([*names, protocol.headline, "aupr", "auc"]) if any(row[name] is not None for row in rows)]
+    names = [
+        name
+        for name in dict.fromkeys([*names, protocol.headline, "aupr", "auc"])
+        if any(row[name] is not None for row in rows)
+    ]
     headline: dict[str, list[float]] = {}
     for row in rows:
         if row["subset"] == rows[0]["subset"]:
@@ -58,4 +66,6 @@ def print_board(board: Any) -> None:
         if subset == board.subsets[0]:
             print_table(*metrics_table(board, ["smin", "auc"]), f"Smin and AUC, {subset} targets")
         title = f"{LABELS[board.headline]} on {board.title}, {subset} targets"
-        print_table(*headline_table(board, subset, brief=True), title, board.notes if subset == board.subsets[0] else ())
+        print_table(
+            *headline_table(board, subset, brief=True), title, board.notes if subset == board.subsets[0] else ()
+        )

@@ -50,7 +50,9 @@ def run(
 def compare(
     methods: Annotated[list[str], Argument(help=_HELP)],
     split: options.Split = "human",
-    metric: Annotated[str | None, Option(help="fmax, wfmax, smin, fmax_micro or wfmax_micro.  [default: the protocol's]")] = None,
+    metric: Annotated[
+        str | None, Option(help="fmax, wfmax, smin, fmax_micro or wfmax_micro.  [default: the protocol's]")
+    ] = None,
     subset: Annotated[str | None, Option(help="Such as no-knowledge.  [default: all]")] = None,
     protocol: options.Protocol = "cafa",
     resamples: options.Resamples = 10_000,
@@ -73,11 +75,17 @@ def compare(
             f"{row['low']:+.3f} to {row['high']:+.3f}",
             row["p"],
             row["p_corrected"],
-            "no clear gap" if row["p_corrected"] >= 0.05 else "better" if (row["difference"] > 0) != (row["metric"] == "smin") else "worse",
+            "no clear gap"
+            if row["p_corrected"] >= 0.05
+            else "better"
+            if (row["difference"] > 0) != (row["metric"] == "smin")
+            else "worse",
         ]
         for row in rows
     )
-    title = "{method}: {} on {split}, protocol {protocol}, {subset} targets".format(LABELS[rows[0]["metric"]], **rows[0])
+    title = "{method}: {} on {split}, protocol {protocol}, {subset} targets".format(
+        LABELS[rows[0]["metric"]], **rows[0]
+    )
     note = f"{resamples:,} paired resamples of the proteins. Holm's correction covers all {len(rows)} rows."
     print_table(["Against", "Aspect", "Difference", "95% interval", "p", "Holm p", "Verdict"], cells, title, [note])
 
@@ -100,13 +108,17 @@ def check(
     from cafabench import checking
 
     try:
-        ran = checking.check(methods or [], split=split, out=out, update=update, protocol=protocol, seed=seed, jobs=jobs, timeout=timeout)
+        ran = checking.check(
+            methods or [], split=split, out=out, update=update, protocol=protocol, seed=seed, jobs=jobs, timeout=timeout
+        )
     except checking.ScoresChanged as error:
         changes = [vars(change) for change in error.changes]
         if json:
             print_json(changes)
         else:
-            exact = [{name: f"{v:.7f}" if isinstance(v, float) else v for name, v in change.items()} for change in changes]
+            exact = [
+                {name: f"{v:.7f}" if isinstance(v, float) else v for name, v in change.items()} for change in changes
+            ]
             print_records(exact, "Scores that moved", ["If this is intended, run again with --update."])
         raise Exit(1) from None
     verdict = "Recorded the scores of" if update else f"No score moved by more than {checking.TOLERANCE:g} for"
@@ -135,4 +147,12 @@ def list_methods(
     for row in rows:
         settings = " ".join(f"{name}={value}" for name, value in row["parameters"].items())  # type: ignore[attr-defined]
         print(f"{shown(row['method'])}: {shown(row['summary'])}\n    needs       {row['needs']}")
-        print(fill(settings or "none", 100, initial_indent="    parameters  ", subsequent_indent=" " * 16, break_on_hyphens=False))
+        print(
+            fill(
+                settings or "none",
+                100,
+                initial_indent="    parameters  ",
+                subsequent_indent=" " * 16,
+                break_on_hyphens=False,
+            )
+        )

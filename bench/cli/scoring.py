@@ -15,7 +15,7 @@ _File = Path | None
 
 
 def _reference(*inputs: Any, **options: Any) -> Any:
-    """Read what is scored against. Scoring does no linear algebra, so spare it the sixth of its time that BLAS takes to start."""
+    """Read what is scored against. Scoring does no linear algebra, so it need not wait for BLAS to start."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from cafabench.reference import Reference
 
@@ -25,7 +25,9 @@ def _reference(*inputs: Any, **options: Any) -> Any:
 
 
 def score(
-    predictions: Annotated[list[Path], Argument(help="Files or folders of protein, term, score; - for standard input.")],
+    predictions: Annotated[
+        list[Path], Argument(help="Files or folders of protein, term, score; - for standard input.")
+    ],
     ontology: Annotated[_File, Option(help="An OBO file.")] = None,
     truth: Annotated[_File, Option(help="Protein and term, or a GAF.")] = None,
     ia: Annotated[_File, Option(help="Term and weight.")] = None,
@@ -37,7 +39,9 @@ def score(
     protocol: options.Protocol = "cafa",
     step: options.Step = None,
     average: Annotated[Literal["macro", "micro"] | None, Option(help="Over proteins, or over pairs.")] = None,
-    details: Annotated[_File, Option(metavar="DIR", help="Write curves and per-protein and per-term results here.")] = None,
+    details: Annotated[
+        _File, Option(metavar="DIR", help="Write curves and per-protein and per-term results here.")
+    ] = None,
     write_ia: Annotated[_File, Option(help="Write the term weights to this file.")] = None,
     jobs: options.Jobs = None,
     json: options.Json = False,

@@ -15,7 +15,9 @@ Name = Annotated[str, Argument(help="A split's name or folder.")]
 Folder = Annotated[Path, Argument(help="A new folder. Its name becomes the split's.")]
 Share = Annotated[float, Option(min=0, max=1, help="The share of proteins to hold out.")]
 Folds = Annotated[int, Option(min=1, max=1000, help="How many times to draw them.")]
-Searches = Annotated[list[str] | None, Option("--freeze", metavar="SEARCH", help="Run this search now, and keep its hits in the split.")]
+Searches = Annotated[
+    list[str] | None, Option("--freeze", metavar="SEARCH", help="Run this search now, and keep its hits in the split.")
+]
 _CODES = "Evidence codes, such as experimental,IBA; or all."
 
 
@@ -25,7 +27,11 @@ def list_splits(json: options.Json = False) -> None:
     from cafabench.datasets.catalog import NAMED, folder_of
 
     rows = [
-        {"split": name, "status": "ready" if folder_of(name).exists() else "built on first use", "description": description}
+        {
+            "split": name,
+            "status": "ready" if folder_of(name).exists() else "built on first use",
+            "description": description,
+        }
         for name, description in NAMED.items()
     ]
     print_json(rows) if json else print_records(rows)
@@ -48,22 +54,36 @@ def show(
         return
     facts = {name: about.get(name) for name in ("description", "checksum", "t0", "t1", "ontology", "folds")}
     facts |= {name: found[name] for name in ("training_proteins", "training_annotations", "targets")}
-    facts |= {"frozen hits": ", ".join(f"{name} {search['version']}" for name, search in about["searches"].items()) or None}
+    facts |= {
+        "frozen hits": ", ".join(f"{name} {search['version']}" for name, search in about["searches"].items()) or None
+    }
     print_table(["", ""], _spelled(facts), frozen.name, [*about.get("credit", []), *about.get("notes", [])])
     print_records([{"subset": name, **sizes} for name, sizes in found["sizes"].items()], "Targets with a truth")
     if about["evidence"]:
-        print_records([{name: one[name] for name in ("name", "kind", "date", "pairs", "credit")} for one in about["evidence"]], "Evidence")
+        print_records(
+            [{name: one[name] for name in ("name", "kind", "date", "pairs", "credit")} for one in about["evidence"]],
+            "Evidence",
+        )
     reasons = [", ".join(f"{reason} {count:,}" for reason, count in one["left_out"].items()) for one in about["inputs"]]
     print_records([one | {"left_out": text} for one, text in zip(about["inputs"], reasons, strict=True)], "Rows read")
     leaks = {name: count for name, count in found.items() if name.startswith("targets_")}
-    leaks |= {f"nearest other training protein: {name}": n for name, n in found["identity_to_nearest_training_protein"].items()}
-    notes = [f"Later than t0, or undated: {name} ({reason})." for name, reason in found["later_or_undated_inputs"].items()]
-    notes += ["The split has no frozen hits. Give --search diamond to measure identity."] * (not found["identity_search"])
+    leaks |= {
+        f"nearest other training protein: {name}": n
+        for name, n in found["identity_to_nearest_training_protein"].items()
+    }
+    notes = [
+        f"Later than t0, or undated: {name} ({reason})." for name, reason in found["later_or_undated_inputs"].items()
+    ]
+    notes += ["The split has no frozen hits. Give --search diamond to measure identity."] * (
+        not found["identity_search"]
+    )
     print_table(["", "Targets"], ([name.replace("_", " "), n] for name, n in leaks.items()), "Leakage audit", notes)
 
 
 def _spelled(facts: dict[str, Any]) -> list[list[str]]:
-    return [[name.replace("_", " "), f"{fact:,}" if isinstance(fact, int) else fact] for name, fact in facts.items() if fact]
+    return [
+        [name.replace("_", " "), f"{fact:,}" if isinstance(fact, int) else fact] for name, fact in facts.items() if fact
+    ]
 
 
 @app.command()
@@ -105,8 +125,12 @@ def build(
     from cafabench.specs import parse
 
     if (design == "temporal") != bool(later) or (design == "temporal" and (not t0 or folds > 1)):
-        raise InputError("A temporal split needs --later and --t0, and has one fold. The other designs take no --later.")
-    parsed = [(path, {key: ", ".join(values) for key, values in given.items()}) for path, given in map(parse, evidence or [])]
+        raise InputError(
+            "A temporal split needs --later and --t0, and has one fold. The other designs take no --later."
+        )
+    parsed = [
+        (path, {key: ", ".join(values) for key, values in given.items()}) for path, given in map(parse, evidence or [])
+    ]
     recipe = Recipe(
         ontology,
         sequences,
@@ -133,7 +157,9 @@ def build(
 def import_kaggle(
     source: Annotated[Path, Argument(help="The competition's folder.")],
     folder: Folder,
-    later: Annotated[list[Path] | None, Option(help="Later annotations to use as the truth, in place of a random share.")] = None,
+    later: Annotated[
+        list[Path] | None, Option(help="Later annotations to use as the truth, in place of a random share.")
+    ] = None,
     share: Share = 0.1,
     folds: Folds = 1,
     freeze: Searches = None,
@@ -147,4 +173,4 @@ def import_kaggle(
 
 
 def _built(split: Any, folder: Path) -> None:
-    print(f"Built {folder}: {len(split.target_rows(0)):,} targets, checksum {split.checksum}. Use it with --split {folder}")
+    print(f"Built {folder}: {len(split.target_rows(0)):,} targets, checksum {split.checksum}.")

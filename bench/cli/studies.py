@@ -32,7 +32,9 @@ def smiss(
 @app.command()
 def gmup(
     split: options.Split = "yeast-cv",
-    full: Annotated[bool, Option("--full", help="The paper's setting: twenty folds, and every hidden size and balance.")] = False,
+    full: Annotated[
+        bool, Option("--full", help="The paper's setting: twenty folds, and every hidden size and balance.")
+    ] = False,
     process: Annotated[str, Option(help="The term whose network is drawn.")] = "GO:0006396",
     out: options.Out = Path("leaderboard"),
     seed: options.Seed = 0,

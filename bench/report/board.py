@@ -101,7 +101,9 @@ class Board:
         lines: dict[str, dict[str, dict[str, Any]]] = {}
         for row in (*self.rows, *self.published):
             if row["subset"] == subset:
-                lines.setdefault(row["method"] + f" {OUTSIDE_MARK}" * row.get("newer_data", False), {})[row["aspect"]] = row
+                lines.setdefault(row["method"] + f" {OUTSIDE_MARK}" * row.get("newer_data", False), {})[
+                    row["aspect"]
+                ] = row
         return dict(sorted(lines.items(), key=lambda line: -round(self.mean(line[1]) or 0, 9)))
 
     def mean(self, line: dict[str, dict[str, Any]], metric: str | None = None) -> float | None:
@@ -111,13 +113,16 @@ class Board:
     @cached_property
     def notes(self) -> list[str]:
         folds = len(self.outcome.split.folds)
-        notes = [f"{TIE_MARK} marks the best {LABELS[self.headline]} of an aspect, and those that a paired bootstrap cannot tell from it."]
+        notes = [
+            f"{TIE_MARK} marks the best {LABELS[self.headline]} of an aspect, and those not significantly below it."
+        ]
         notes += [f"Scores are means over {folds} folds; ± is their standard deviation."] * (folds > 1)
         for result in self.ranked:
             if (one := result.entrant).trained_on or one.trained_until:
                 flagged = self.may_have_seen_answers(result)
                 risk = ", which may be newer than the split's training data" if flagged else ""
-                data = f"{one.trained_on or 'outside data'} ({f'until {one.trained_until}' if one.trained_until else 'undated'})"
+                date = f"until {one.trained_until}" if one.trained_until else "undated"
+                data = f"{one.trained_on or 'outside data'} ({date})"
                 notes.append(f"{f'{OUTSIDE_MARK} ' * flagged}{one.label} was trained on {data}{risk}.")
         return notes + list(self.outcome.split.manifest.get("notes", []))
 
@@ -125,7 +130,10 @@ class Board:
     def provenance(self) -> dict[str, Any]:
         manifest = self.outcome.split.manifest
         return {
-            "split": {name: manifest.get(name) for name in ("name", "checksum", "t0", "t1", "ontology", "folds", "searches", "credit")},
+            "split": {
+                name: manifest.get(name)
+                for name in ("name", "checksum", "t0", "t1", "ontology", "folds", "searches", "credit")
+            },
             "protocol": asdict(self.outcome.protocol),
             "seed": self.outcome.seed,
             "resamples": self.outcome.resamples,

@@ -18,7 +18,11 @@ def with_spread(row: dict[str, Any] | None, metric: str, brief: bool) -> str:
         return "-"
     if row.get(f"{metric}_sd") is not None:
         return f"{row[metric]:.3f} ± {row[f'{metric}_sd']:.3f}"
-    ends = [f"{row[end]:.2f}".lstrip("0") if brief else f"{row[end]:.3f}" for end in (f"{metric}_low", f"{metric}_high") if end in row]
+    ends = [
+        f"{row[end]:.2f}".lstrip("0") if brief else f"{row[end]:.3f}"
+        for end in (f"{metric}_low", f"{metric}_high")
+        if end in row
+    ]
     return f"{row[metric]:.3f}" + f" ({'-'.join(ends)})" * bool(ends)
 
 
@@ -27,7 +31,14 @@ def headline_table(board: Board, subset: str, brief: bool = False) -> tuple[list
     sizes = {row["aspect"]: row["n"] for row in board.rows if row["subset"] == subset}
     headings = ["Method", *(f"{aspect} (n = {size:,})" for aspect, size in sizes.items()), "Mean"]
     cells = [
-        [method, *(with_spread(line.get(a), board.headline, brief) + f" {TIE_MARK}" * line.get(a, {}).get("tied", False) for a in sizes), board.mean(line)]
+        [
+            method,
+            *(
+                with_spread(line.get(a), board.headline, brief) + f" {TIE_MARK}" * line.get(a, {}).get("tied", False)
+                for a in sizes
+            ),
+            board.mean(line),
+        ]
         for method, line in lines.items()
     ]
     return headings, cells
@@ -35,8 +46,14 @@ def headline_table(board: Board, subset: str, brief: bool = False) -> tuple[list
 
 def metrics_table(board: Board, metrics: list[str]) -> tuple[list[str], list[list[Any]]]:
     headings = ["Method", *(f"{LABELS.get(metric, metric)} {aspect}" for metric in metrics for aspect in board.aspects)]
-    lines = {method: line for method, line in board.lines(board.subsets[0]).items() if any("n" in row for row in line.values())}
-    return headings, [[method, *(line.get(a, {}).get(m) for m in metrics for a in board.aspects)] for method, line in lines.items()]
+    lines = {
+        method: line
+        for method, line in board.lines(board.subsets[0]).items()
+        if any("n" in row for row in line.values())
+    }
+    return headings, [
+        [method, *(line.get(a, {}).get(m) for m in metrics for a in board.aspects)] for method, line in lines.items()
+    ]
 
 
 def _strata_tables(board: Board) -> Iterator[str]:
@@ -55,7 +72,9 @@ def markdown(board: Board) -> str:
         parts += [f"## {LABELS[board.headline]}, {subset} targets", markdown_table(*headline_table(board, subset))]
     parts.append("\n".join(f"- {markdown_text(note)}" for note in board.notes))
     parts += ["![Precision against recall](precision-recall.png)", f"## Other scores, {board.subsets[0]} targets"]
-    parts += [markdown_table(*metrics_table(board, metrics)) for metrics in (["wfmax", "smin"], ["aupr", "auc", "coverage"])]
+    parts += [
+        markdown_table(*metrics_table(board, metrics)) for metrics in (["wfmax", "smin"], ["aupr", "auc", "coverage"])
+    ]
     parts += [*_strata_tables(board), "## Evaluation", markdown_text(paragraph(board))]
     if credit := board.outcome.split.manifest.get("credit"):
         parts += ["## Data", "\n".join(f"- {markdown_text(line)}" for line in credit)]
@@ -67,7 +86,14 @@ def latex(board: Board) -> str:
     head, *body = (" & ".join(latex_text(shown(cell)) for cell in row) + r" \\" for row in (headings, *cells))
     caption = latex_text(f"{LABELS[board.headline]} on {board.title}. {' '.join(board.notes)}")
     lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
-    lines += [rf"\begin{{tabular}}{{{'l' * (len(headings) - 1)}r}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+    lines += [
+        rf"\begin{{tabular}}{{{'l' * (len(headings) - 1)}r}}",
+        r"\toprule",
+        head,
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+    ]
     return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
 
 
@@ -82,9 +108,14 @@ def page(board: Board) -> str:
         for result in board.ranked
         for (aspect, subset), curve in result.curves.items()
     ]
-    metrics = {name: LABELS.get(name, name) for name in (board.headline, "fmax", "wfmax", "smin", "aupr", "auc", "coverage")}
+    metrics = {
+        name: LABELS.get(name, name) for name in (board.headline, "fmax", "wfmax", "smin", "aupr", "auc", "coverage")
+    }
     data = {
-        "rows": [{name: round(v, 5) if isinstance(v, float) else v for name, v in row.items()} for row in board.rows + board.published],
+        "rows": [
+            {name: round(v, 5) if isinstance(v, float) else v for name, v in row.items()}
+            for row in board.rows + board.published
+        ],
         "strata": [row | {"fmax": round(row["fmax"], 4)} for row in board.strata],
         "curves": curves,
         "methods": [result.entrant.label for result in board.ranked],

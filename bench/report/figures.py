@@ -1,4 +1,4 @@
-"""Figures for print. Each series has its own marker and dash as well as a colour that colour-blind readers can tell apart."""
+"""Figures for print. Each series has its own marker and dash, and a colour that suits colour-blind readers."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -38,7 +38,9 @@ def style(at: int) -> dict[str, Any]:
 
 
 @contextmanager
-def figure(path: Path, titles: Sequence[str], x: str, y: str, columns: int = 3, height: float = 2.5, **shared: bool) -> Iterator[Any]:
+def figure(
+    path: Path, titles: Sequence[str], x: str, y: str, columns: int = 3, height: float = 2.5, **shared: bool
+) -> Iterator[Any]:
     """Yield one panel for each title; then add the legend, and save as PNG and PDF."""
     import matplotlib
     from matplotlib.figure import Figure
@@ -51,17 +53,26 @@ def figure(path: Path, titles: Sequence[str], x: str, y: str, columns: int = 3, 
         panels = list(grid.flat)
         for at, panel in enumerate(panels):
             if at < len(titles):
-                panel.set(title=shown(titles[at]), xlabel=x * (at + columns >= len(titles)), ylabel=y * (at % columns == 0))
+                panel.set(
+                    title=shown(titles[at]), xlabel=x * (at + columns >= len(titles)), ylabel=y * (at % columns == 0)
+                )
             else:
                 panel.remove()
         yield panels[: len(titles)]
         # Labels carry a leading space, since matplotlib hides one that starts with an underscore.
-        series = {label: handle for panel in panels for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)}
+        series = {
+            label: handle for panel in panels for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
+        }
         if series:
             across = max(1, min(5, int(canvas.get_figwidth() * 15) // (max(map(len, series)) + 9)))
             canvas.set_figheight(height * rows + 0.18 * -(-len(series) // across) + 0.1)
-            canvas.legend(series.values(), series, loc="outside lower center", ncols=across, frameon=False, handlelength=3)
-        for suffix, metadata in ((".png", {"Software": None}), (".pdf", {"CreationDate": None, "Producer": None, "Creator": None})):
+            canvas.legend(
+                series.values(), series, loc="outside lower center", ncols=across, frameon=False, handlelength=3
+            )
+        for suffix, metadata in (
+            (".png", {"Software": None}),
+            (".pdf", {"CreationDate": None, "Producer": None, "Creator": None}),
+        ):
             with atomic(path.with_suffix(suffix)) as draft:
                 canvas.savefig(draft, dpi=200, metadata=metadata)
             canvas.set_layout_engine("none")
@@ -70,7 +81,14 @@ def figure(path: Path, titles: Sequence[str], x: str, y: str, columns: int = 3, 
 def plot_curve(panel: Any, at: int, label: str, x: Any, y: Any, mark: tuple[float, float] | None = None) -> None:
     """A curve with one marked point."""
     panel.plot(x, y, **style(at) | {"marker": ""})
-    panel.plot(*(([], []) if mark is None else mark), label=f" {shown(label)[:60]}", markeredgecolor="white", markeredgewidth=0.4, zorder=3, **style(at))
+    panel.plot(
+        *(([], []) if mark is None else mark),
+        label=f" {shown(label)[:60]}",
+        markeredgecolor="white",
+        markeredgewidth=0.4,
+        zorder=3,
+        **style(at),
+    )
 
 
 def draw(board: "Board", folder: Path) -> None:
@@ -85,7 +103,9 @@ def draw(board: "Board", folder: Path) -> None:
                 plot_curve(panel, at, label, curve["recall"], curve["precision"], (row["recall"], row["precision"]))
             panel.set(xlim=(0, 1), ylim=(0, 1))
 
-    with figure(folder / "uncertainty-misinformation", board.aspects, "Remaining uncertainty", "Misinformation") as panels:
+    with figure(
+        folder / "uncertainty-misinformation", board.aspects, "Remaining uncertainty", "Misinformation"
+    ) as panels:
         for panel, aspect in zip(panels, board.aspects, strict=True):
             for at, label, curves in series:
                 ru, mi = curves[aspect, subset]["ru"], curves[aspect, subset]["mi"]
@@ -94,7 +114,9 @@ def draw(board: "Board", folder: Path) -> None:
             panel.set(xlim=(0, None), ylim=(0, 2 * max(rows[label, aspect]["smin"] for _, label, _ in series) or 1))
 
     metric = board.headline
-    with figure(folder / "scores", board.aspects, LABELS[metric], "", height=0.9 + 0.19 * len(series), sharey=True) as panels:
+    with figure(
+        folder / "scores", board.aspects, LABELS[metric], "", height=0.9 + 0.19 * len(series), sharey=True
+    ) as panels:
         for panel, aspect in zip(panels, board.aspects, strict=True):
             for at, label, _ in series:
                 row = rows[label, aspect]

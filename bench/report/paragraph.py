@@ -14,7 +14,11 @@ def paragraph(board: Board) -> str:
     else:
         design = "Methods were scored on proteins held out of training"
     ontology = f" of ontology {split.manifest['ontology']}" if split.manifest["ontology"] else ""
-    rule = "the highest score of a term's descendants" if protocol.propagation == "max" else "only into terms without a score"
+    rule = (
+        "the highest score of a term's descendants"
+        if protocol.propagation == "max"
+        else "only into terms without a score"
+    )
     steps = "every distinct score" if protocol.step == "exact" else f"thresholds in steps of {protocol.step:g}"
     sentences = [
         f"We evaluated with cafabench {board.provenance['versions']['cafabench']} on the split {split.name} "
@@ -26,7 +30,7 @@ def paragraph(board: Board) -> str:
         f"Fmax is the highest {protocol.average}-averaged F-measure over {steps}; "
         "weighted Fmax and Smin weigh terms by information accretion.",
         f"Intervals are 95% percentile intervals from {board.outcome.resamples:,} bootstrap resamples of the proteins "
-        f"(seed {board.outcome.seed}), with the threshold chosen anew in each.",
+        f"(seed {board.outcome.seed}), with the threshold chosen anew in each, and centred on the estimate.",
         "Methods were compared on the same resamples, with Holm's correction.",
     ]
     return " ".join(filter(None, sentences))

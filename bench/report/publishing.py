@@ -14,11 +14,20 @@ from cafabench.report.tables import delimited
 
 FORMAT = 1
 FIGURES = ("precision-recall", "uncertainty-misinformation", "scores")
-FILES = (*(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")), "leaderboard.md", "leaderboard.csv", "leaderboard.tex", "index.html", "results.json")
+FILES = (
+    *(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")),
+    "leaderboard.md",
+    "leaderboard.csv",
+    "leaderboard.tex",
+    "index.html",
+    "results.json",
+)
 
 
 def _rounded(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [{name: round(value, 6) if isinstance(value, float) else value for name, value in row.items()} for row in rows]
+    return [
+        {name: round(value, 6) if isinstance(value, float) else value for name, value in row.items()} for row in rows
+    ]
 
 
 def publish(board: Board, folder: Path) -> None:
@@ -27,7 +36,13 @@ def publish(board: Board, folder: Path) -> None:
         return
     from cafabench.report.figures import draw
 
-    results = {"format": FORMAT, "state": state, **board.provenance, "evaluation": paragraph(board), "notes": board.notes}
+    results = {
+        "format": FORMAT,
+        "state": state,
+        **board.provenance,
+        "evaluation": paragraph(board),
+        "notes": board.notes,
+    }
     results |= {"scores": board.rows, "published": board.published, "strata": board.strata}
     folder.mkdir(parents=True, exist_ok=True)
     # All files are written before any is moved into place, so a failure leaves the earlier leaderboard whole.

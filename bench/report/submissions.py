@@ -7,7 +7,9 @@ CAFA_TERMS = 1500  # for each protein
 
 def tsv(predicted: Any) -> str:
     risky = predicted["protein"].str.match(r"[=+\-@]")  # a spreadsheet would run it as a formula
-    safe = predicted.assign(protein=predicted["protein"].mask(risky, "'" + predicted["protein"]), score=predicted["score"].round(6))
+    safe = predicted.assign(
+        protein=predicted["protein"].mask(risky, "'" + predicted["protein"]), score=predicted["score"].round(6)
+    )
     return str(safe.to_csv(sep="\t", index=False, lineterminator="\n"))
 
 
@@ -15,7 +17,9 @@ def _rows(predicted: Any, decimals: int) -> str:
     """Neither challenge takes a score of 0."""
     kept = predicted[predicted.groupby("protein")["score"].rank(method="first", ascending=False) <= CAFA_TERMS]
     scores = kept["score"].clip(lower=10.0**-decimals)
-    return "".join(map(f"{{}}\t{{}}\t{{:.{decimals}f}}\n".format, kept["protein"].tolist(), kept["term"].tolist(), scores.tolist()))
+    return "".join(
+        map(f"{{}}\t{{}}\t{{:.{decimals}f}}\n".format, kept["protein"].tolist(), kept["term"].tolist(), scores.tolist())
+    )
 
 
 def kaggle(predicted: Any) -> str:

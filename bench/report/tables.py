@@ -9,7 +9,13 @@ from typing import Any
 
 from cafabench.datasets.cache import write_text
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}", ">": r"\textgreater{}"}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+}
 _LATEX |= {"|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}", "±": r"$\pm$", "≈": r"$\approx$"}
 _LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"}
 
@@ -40,7 +46,13 @@ def delimited(records: Sequence[Mapping[str, Any]], delimiter: str = ",", header
     """CSV or TSV. Text that a spreadsheet would run as a formula gets a leading quote mark."""
 
     def cell(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value if value == value else None
+        return (
+            f"'{value}"
+            if isinstance(value, str) and value.startswith(tuple("=+-@\t\r"))
+            else value
+            if value == value
+            else None
+        )
 
     text, names = io.StringIO(), list(dict.fromkeys(name for record in records for name in record))
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")

@@ -11,7 +11,7 @@ import numpy as np
 from cafabench.datasets.arrays import Ints
 from cafabench.datasets.split import Split
 from cafabench.evaluator import Evaluator
-from cafabench.metrics.bootstrap import resampled
+from cafabench.metrics.bootstrap import centred, resampled
 from cafabench.metrics.curves import Curve
 from cafabench.metrics.protocols import Protocol
 from cafabench.metrics.summary import optimum, summary
@@ -34,11 +34,16 @@ class Assessor:
 
     @cached_property
     def _evaluators(self) -> list[Evaluator]:
-        return [Evaluator(split=self.split, fold=fold, protocol=self.protocol, jobs=self.jobs) for fold in self.split.folds]
+        return [
+            Evaluator(split=self.split, fold=fold, protocol=self.protocol, jobs=self.jobs) for fold in self.split.folds
+        ]
 
     @cached_property
     def _strata(self) -> list[list[Any]]:
-        return [list(strata(self.split.task(fold), one.benchmarks, self.search)) for fold, one in enumerate(self._evaluators)]
+        return [
+            list(strata(self.split.task(fold), one.benchmarks, self.search))
+            for fold, one in enumerate(self._evaluators)
+        ]
 
     @cached_property
     def _populations(self) -> dict[tuple[str, str], Ints]:
@@ -58,17 +63,28 @@ class Assessor:
                 key = benchmark.aspect, benchmark.subset
                 scores[key].append(summary(benchmark, predicted, swept, jobs=self.jobs))
                 if self.resamples:
-                    places = np.searchsorted(self._populations[key], targets[benchmark.members]), len(self._populations[key])
-                    samples[key].append(resampled(benchmark, predicted, self.metrics, self.resamples, self.seed, places))
+                    places = (
+                        np.searchsorted(self._populations[key], targets[benchmark.members]),
+                        len(self._populations[key]),
+                    )
+                    drawn = resampled(benchmark, predicted, self.metrics, self.resamples, self.seed, places)
+                    samples[key].append(
+                        {metric: centred(values, scores[key][-1][metric], metric) for metric, values in drawn.items()}
+                    )
                     curves[key].append(self._curve(benchmark, swept))
             for kind, name, benchmark in self._strata[fold] if self.resamples else ():
                 curve = Curve.of(benchmark, sweep(benchmark, read[benchmark.part], jobs=self.jobs).sums)
-                apart[benchmark.aspect, kind, name].append({"n": benchmark.size, "fmax": float(optimum("fmax", curve, self.protocol))})
+                apart[benchmark.aspect, kind, name].append(
+                    {"n": benchmark.size, "fmax": float(optimum("fmax", [curve], self.protocol))}
+                )
         return {
             "scores": [_over_folds(rows) for rows in scores.values()],
             "samples": {key: _mean(folds) for key, folds in samples.items()},
             "curves": {key: _mean(folds) for key, folds in curves.items()},
-            "strata": [dict(zip(("aspect", "kind", "stratum"), key, strict=True)) | _over_folds(rows) for key, rows in apart.items()],
+            "strata": [
+                dict(zip(("aspect", "kind", "stratum"), key, strict=True)) | _over_folds(rows)
+                for key, rows in apart.items()
+            ],
         }
 
     def _curve(self, benchmark: Any, swept: Any) -> dict[str, Any]:

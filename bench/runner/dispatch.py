@@ -69,7 +69,9 @@ def complete(
             advance(1)
 
 
-def _search(todo: Sequence[tuple[Entrant, Unit]], split: Split, cluster: Executor | None, jobs: int | None) -> dict[str | None, Failure]:
+def _search(
+    todo: Sequence[tuple[Entrant, Unit]], split: Split, cluster: Executor | None, jobs: int | None
+) -> dict[str | None, Failure]:
     lacking: dict[str | None, Failure] = {}
     if programs := [program for program in dict.fromkeys(one.search for one, _ in todo) if program]:
         task = split.task()

@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -39,7 +40,9 @@ class Entrant:
     @property
     def origin(self) -> str:
         """The name of the file that it comes from, if any."""
-        return self.file.name if self.file else self.method.plugin.path.name if self.method and self.method.plugin else ""
+        return (
+            self.file.name if self.file else self.method.plugin.path.name if self.method and self.method.plugin else ""
+        )
 
     @property
     def search(self) -> str | None:
@@ -63,7 +66,9 @@ def entrants(specs: Iterable[Any], everything: bool = False) -> list[Entrant]:
     plugins = {name: _plugin(Path(name)) for name, _ in parsed if isinstance(name, str) and name.endswith(".py")}
     for method in itertools.chain(*plugins.values()):
         if (other := methods.setdefault(method.name, method)).plugin != method.plugin:
-            raise InputError(f"{method.plugin and method.plugin.path} names a method {other.name}, which is taken. Rename it.")
+            raise InputError(
+                f"{method.plugin and method.plugin.path} names a method {other.name}, which is taken. Rename it."
+            )
 
     found = [replace(one, optional=True) for method in installed().values() if everything for one in _grid(method, {})]
     for name, settings in parsed:
@@ -77,17 +82,19 @@ def entrants(specs: Iterable[Any], everything: bool = False) -> list[Entrant]:
             found += _files(name, settings)
         else:
             close = difflib.get_close_matches(name, methods, 1)
-            raise InputError(f"{name} is neither a method nor a file. " + (f"Did you mean {close[0]}?" if close else "See `bench list`."))
+            raise InputError(
+                f"{name} is neither a method nor a file. "
+                + (f"Did you mean {close[0]}?" if close else "See `bench list`.")
+            )
 
-    labelled: dict[str, Entrant] = {}
-    for one in found:
-        if labelled.get(one.label, one).file != one.file:  # a file that shares its name goes by its path
-            one = replace(one, label=str(one.file)) if one.file else one
-            if one.label in labelled:
-                other = labelled.pop(one.label)
-                labelled[f"./{other.file}" if str(other.file) == one.label else str(other.file)] = other
-        labelled[one.label] = one
-    return [replace(one, label=label) for label, one in labelled.items()]
+    distinct = {(one.label, one.file): one for one in found}.values()
+    shared = [label for label, count in Counter(one.label for one in distinct).items() if count > 1]
+    return [replace(one, label=_by_path(one.file)) if one.file and one.label in shared else one for one in distinct]
+
+
+def _by_path(file: Path) -> str:
+    """The label of a file whose name is taken."""
+    return str(file) if len(file.parts) > 1 else f"./{file}"
 
 
 def _parse(spec: Any) -> tuple[Any, dict[str, list[str]]]:
@@ -122,6 +129,13 @@ def _files(name: str, settings: dict[str, list[str]]) -> list[Entrant]:
         raise InputError(f"A prediction file takes trained_on and trained_until, not {unknown.pop()}.")
     trained_on, until = (", ".join(settings.get(key, [])) or None for key in ("trained_on", "trained_until"))
     return [
-        Entrant(re.sub(r"[-_.]?\{fold\}", "", label) or label, None, {}, Path(path), trained_on, until and checked_date(until))
+        Entrant(
+            re.sub(r"[-_.]?\{fold\}", "", label) or label,
+            None,
+            {},
+            Path(path),
+            trained_on,
+            until and checked_date(until),
+        )
         for label, path in named(name).items()
     ]

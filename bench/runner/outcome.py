@@ -59,24 +59,37 @@ def obtain(
 
     def assessed(one: Entrant, inputs: list[str], cost: dict[str, Any], predictions: Any) -> Result:
         key = digest(inputs, split.checksum, asdict(protocol), seed, resamples, metrics, fingerprint.environment())
-        return Result(one, cost=cost, **store.remembered(resources.folder / "scores" / key, lambda: assessor.assess(predictions)))
+        return Result(
+            one, cost=cost, **store.remembered(resources.folder / "scores" / key, lambda: assessor.assess(predictions))
+        )
 
     # Files come first, so that a bad one stops the run before it has taken long.
     results = {}
     for one in (one for one in entrants if one.file):
         if len(split.folds) > 1 and "{fold}" not in str(one.file):
-            raise InputError(f"{split.name} has {len(split.folds)} folds. Name one file for each, as in theirs-{{fold}}.tsv.")
+            raise InputError(
+                f"{split.name} has {len(split.folds)} folds. Name one file for each, as in theirs-{{fold}}.tsv."
+            )
         checksums = [file_digest(one.file_for(fold)) for fold in split.folds]
         results[one.label] = assessed(one, checksums, {"sha256": checksums}, one.file_for)
 
-    units = {one.label: [Unit.of(one, split, fold, seed, resources.folder) for fold in split.folds] for one in entrants if one.method}
+    units = {
+        one.label: [Unit.of(one, split, fold, seed, resources.folder) for fold in split.folds]
+        for one in entrants
+        if one.method
+    }
     done = {unit.entry: entry["about"] for folds in units.values() for unit in folds if (entry := unit.stored())}
 
     def finish(one: Entrant) -> None:
         if all(unit.entry in done for unit in units[one.label]):
             about = [done[unit.entry] for unit in units[one.label]]
-            cost = {"seconds": round(sum(a["seconds"] for a in about), 2), "memory_mb": max(a["memory_mb"] for a in about)}
-            results[one.label] = assessed(one, [a["id"] for a in about], cost, lambda fold: _scores(units[one.label][fold]))
+            cost = {
+                "seconds": round(sum(a["seconds"] for a in about), 2),
+                "memory_mb": max(a["memory_mb"] for a in about),
+            }
+            results[one.label] = assessed(
+                one, [a["id"] for a in about], cost, lambda fold: _scores(units[one.label][fold])
+            )
 
     todo = [(one, unit) for one in entrants for unit in units.get(one.label, []) if unit.entry not in done]
     for one, unit, failure in complete(todo, split, resources):
@@ -86,7 +99,9 @@ def obtain(
             if one.label in results:
                 log.info("Ran %s in %.1f s.", one.label, results[one.label].cost["seconds"])
         else:
-            failure = failure or Failure("its predictions did not arrive; BENCH_CACHE must be on a disk that workers share")
+            failure = failure or Failure(
+                "its predictions did not arrive; BENCH_CACHE must be on a disk that workers share"
+            )
             (outcome.skipped if failure.unavailable and one.optional else outcome.failed)[one.label] = failure.reason
     for one in entrants:
         if one.label not in results:

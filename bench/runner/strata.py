@@ -9,7 +9,7 @@ from cafabench.datasets.audit import identity_groups, nearest_identity
 from cafabench.datasets.task import Task
 from cafabench.metrics.benchmark import Benchmark
 
-SMALLEST = 10  # proteins
+SMALLEST = 10  # proteins, for a species to be shown
 FREQUENCY = {"under 1%": (0, 0.01), "1-10%": (0.01, 0.1), "10% and over": (0.1, 2)}
 
 
@@ -22,7 +22,11 @@ def strata(task: Task, benchmarks: list[Benchmark], search: str | None) -> Itera
     }
     for whole in benchmarks:
         if whole.subset == benchmarks[0].subset:
-            found = [(kind, name, whole.among(whole.subset, mask)) for kind in groups for name, mask in groups[kind].items()]
+            found = [
+                (kind, name, whole.among(whole.subset, mask)) for kind in groups for name, mask in groups[kind].items()
+            ]
             for name, (low, high) in FREQUENCY.items():
-                found.append(("term frequency", name, whole.on_terms((low <= task.frequency) & (task.frequency < high))))
-            yield from (stratum for stratum in found if stratum[2].size >= SMALLEST)
+                found.append(
+                    ("term frequency", name, whole.on_terms((low <= task.frequency) & (task.frequency < high)))
+                )
+            yield from (stratum for stratum in found if stratum[2].size >= (SMALLEST if stratum[0] == "species" else 1))

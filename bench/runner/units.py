@@ -81,7 +81,9 @@ def execute(unit: Unit, threads: int, timeout: float | None) -> Failure | None:
         report = Path(scratch, "failure")
         command = [sys.executable, "-P", "-m", "cafabench.runner.worker", str(report)]
         # Whatever a method prints goes to standard error, so that it cannot spoil `--json`.
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, env=os.environ | settings, start_new_session=True)
+        child = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=2, env=os.environ | settings, start_new_session=True
+        )
         _running.add(child)
         try:
             assert child.stdin

@@ -43,7 +43,10 @@ def run(unit: Unit) -> None:
     scores = as_scores(task, function(task, **unit.parameters))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     about = {"id": digest(os.urandom(16).hex()), "seconds": round(time.perf_counter() - started, 2), "memory_mb": peak}
-    store.save(unit.entry, {"about": about, "files": {} if is_built_in(function) else fingerprint.user_files(), "scores": scores})
+    store.save(
+        unit.entry,
+        {"about": about, "files": {} if is_built_in(function) else fingerprint.user_files(), "scores": scores},
+    )
 
 
 def _hide_truth(folder: Path) -> None:

@@ -19,15 +19,25 @@ class Report:
     tables: dict[str, tuple[str, Records]] = field(default_factory=dict)
 
     def add(self, name: str, title: str, records: Any) -> None:
-        records = records if isinstance(records, list) else records.astype(object).where(records.notna(), None).to_dict("records")
+        records = (
+            records
+            if isinstance(records, list)
+            else records.astype(object).where(records.notna(), None).to_dict("records")
+        )
         if records:
-            self.tables[name] = title, [{key: round(v, 6) if isinstance(v, float) else v for key, v in row.items()} for row in records]
+            self.tables[name] = (
+                title,
+                [{key: round(v, 6) if isinstance(v, float) else v for key, v in row.items()} for row in records],
+            )
 
     def write(self) -> "Report":
         parts = [f"# {markdown_text(self.title)}"]
         for name, (title, records) in self.tables.items():
             write_text(self.folder / f"{name}.csv", delimited(records))
-            parts += [f"## {markdown_text(title)}", markdown_table(list(records[0]), (list(row.values()) for row in records))]
+            parts += [
+                f"## {markdown_text(title)}",
+                markdown_table(list(records[0]), (list(row.values()) for row in records)),
+            ]
             parts += [f"![{name}]({name}.png)"] * (self.folder / f"{name}.png").exists()
         write_text(self.folder / "README.md", "\n\n".join(parts) + "\n")
         return self

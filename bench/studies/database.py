@@ -25,7 +25,13 @@ CREATE TABLE predictions (protein TEXT, term TEXT, mode TEXT, output REAL, preci
 CREATE VIEW evidence_pairs AS SELECT pairs.protein, partner, term, source
     FROM pairs JOIN annotations ON annotations.protein = partner;
 """
-_INDEXES = ("ancestors (ancestor)", "annotations (protein)", "pairs (protein)", "predictions (term)", "predictions (protein)")
+_INDEXES = (
+    "ancestors (ancestor)",
+    "annotations (protein)",
+    "pairs (protein)",
+    "predictions (term)",
+    "predictions (protein)",
+)
 
 
 def write_database(task: Task, path: Path) -> None:
@@ -39,7 +45,9 @@ def write_database(task: Task, path: Path) -> None:
 
         def insert(table: str, *columns: Any) -> None:
             lists = (column.tolist() for column in np.broadcast_arrays(*map(np.asarray, columns)))
-            database.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(columns))})", zip(*lists, strict=True))
+            database.executemany(
+                f"INSERT INTO {table} VALUES ({','.join('?' * len(columns))})", zip(*lists, strict=True)
+            )
 
         database.executescript(_SCHEMA)
         insert("proteins", proteins, task.protein_table["name"], task.taxa)
@@ -50,6 +58,14 @@ def write_database(task: Task, path: Path) -> None:
             insert("pairs", *(proteins[side] for side in network.matrix.nonzero()), network.name, network.kind)
         for mode, found in predictions.items():
             unannotated = ~task.annotated[found["protein"], ontology.aspect_of[found["term"]]]
-            insert("predictions", proteins[found["protein"]], terms[found["term"]], mode, found["output"], found["precision"], unannotated)
+            insert(
+                "predictions",
+                proteins[found["protein"]],
+                terms[found["term"]],
+                mode,
+                found["output"],
+                found["precision"],
+                unannotated,
+            )
         for at, columns in enumerate(_INDEXES):
             database.execute(f"CREATE INDEX index_{at} ON {columns}")

@@ -19,7 +19,9 @@ def study(split: Any, out: Path, full: bool, process: str, seed: int, jobs: int 
     if (term := int(frozen.ontology.vocabulary().find([process])[0])) < 0:
         raise InputError(f"{process} is not in the ontology of {frozen.name}. Choose another --process.")
     folds = frozen.folds if full else frozen.folds[:QUICK_FOLDS]
-    report = Report(results_folder(out, frozen.name) / "study-gmup", f"The GMUP experiments on {frozen.name}, {len(folds)} fold(s)")
+    report = Report(
+        results_folder(out, frozen.name) / "study-gmup", f"The GMUP experiments on {frozen.name}, {len(folds)} fold(s)"
+    )
 
     validation = Validation(frozen, folds, seed, jobs)
     overall = validation.overall("as in the split")
@@ -27,7 +29,9 @@ def study(split: Any, out: Path, full: bool, process: str, seed: int, jobs: int 
     paper_design = split == "yeast-cv"
     if paper_design:
         with tempfile.TemporaryDirectory() as scratch:
-            overall += Validation(yeast.build_cv(Path(scratch, "all-codes"), codes=None), folds, seed, jobs).overall("all")
+            overall += Validation(yeast.build_cv(Path(scratch, "all-codes"), codes=None), folds, seed, jobs).overall(
+                "all"
+            )
     report.add("modes", "Az of each mode, by evidence codes", overall)
     validation.categories(report)
     validation.sources(report)

@@ -27,7 +27,10 @@ def rule_quality(transactions: csr_array, support: float, confidence: float, see
     """Mine rules on four fifths of the proteins. For the rest, infer each term from the protein's other terms."""
     fold_of, rows = np.random.RandomState(seed).permutation(transactions.shape[0]) % FOLDS, []
     for fold in range(FOLDS):
-        rules, held = mine(transactions[fold_of != fold], support, confidence, LONGEST_RULE), transactions[fold_of == fold]
+        rules, held = (
+            mine(transactions[fold_of != fold], support, confidence, LONGEST_RULE),
+            transactions[fold_of == fold],
+        )
         inferred = rules.infer(held)
         right = inferred.multiply(held).sum()
         rows.append((len(rules.right), right / max(inferred.nnz, 1), right / max(held.nnz, 1)))
@@ -44,15 +47,35 @@ def _variants(search: str) -> dict[str, dict[str, dict[str, str]]]:
     mis, net, seq = "mis=1,net=0,seq=0", "mis=0,net=1,seq=0", "mis=0,net=0,seq=1"
     return {
         "fig2": {
-            "Scaling MIS": {"MIS": smiss(mis), "MIS from the maximum": smiss(f"{mis},scaling=max"), "MIS unscaled": smiss(f"{mis},scaling=none")},
+            "Scaling MIS": {
+                "MIS": smiss(mis),
+                "MIS from the maximum": smiss(f"{mis},scaling=max"),
+                "MIS unscaled": smiss(f"{mis},scaling=none"),
+            },
             "MIS and SEQ": {"MIS": smiss(mis), "SEQ": smiss(seq), "SEQ unscaled": smiss(f"{seq},scaling=none")},
             "MIS and SMISS": {"MIS": smiss(mis), "SMISS": smiss()},
         },
-        "fig3": {"SMISS and the baselines": {"SMISS": smiss(), "prior": "prior[top=836,floor=0]", "BLAST": "blast", "GOtcha": "gotcha"}},
+        "fig3": {
+            "SMISS and the baselines": {
+                "SMISS": smiss(),
+                "prior": "prior[top=836,floor=0]",
+                "BLAST": "blast",
+                "GOtcha": "gotcha",
+            }
+        },
         "contributions": {
             "Each score alone": {"MIS": smiss(mis), "NET": smiss(net), "SEQ": smiss(seq)},
-            "Each left out": {"SMISS": smiss(), "without MIS": smiss("mis=0"), "without NET": smiss("net=0"), "without SEQ": smiss("seq=0")},
-            "Rules and networks": {"without rules": smiss("longest=0"), "interactions only": smiss("network=interactions"), "Hi-C only": smiss("network=hic")},
+            "Each left out": {
+                "SMISS": smiss(),
+                "without MIS": smiss("mis=0"),
+                "without NET": smiss("net=0"),
+                "without SEQ": smiss("seq=0"),
+            },
+            "Rules and networks": {
+                "without rules": smiss("longest=0"),
+                "interactions only": smiss("network=interactions"),
+                "Hi-C only": smiss("network=hic"),
+            },
         },
     }
 
@@ -68,22 +91,50 @@ def study(split: Any, out: Path, search: str, seed: int, resources: Resources) -
 
     task = frozen.task()
     grid = [(support, confidence) for confidence in CONFIDENCES for support in SUPPORTS]
-    table = [{"support %": f"{s:g}", "confidence %": c, **rule_quality(task.labels[task.training_rows], s, c, seed)} for s, c in grid]
+    table = [
+        {"support %": f"{s:g}", "confidence %": c, **rule_quality(task.labels[task.training_rows], s, c, seed)}
+        for s, c in grid
+    ]
     report.add("table1", "Table 1: association rules, five-fold", table)
-    with figure(report.folder / "table1", ["Rules, from 0.5% support (left) to 0.02%"], "Recall", "Precision", height=3) as (panel,):
+    with figure(
+        report.folder / "table1", ["Rules, from 0.5% support (left) to 0.02%"], "Recall", "Precision", height=3
+    ) as (panel,):
         for at, confidence in enumerate(CONFIDENCES):
             rows = [row for row in table if row["confidence %"] == confidence and row["rules"]]
-            panel.plot([row["recall"] for row in rows], [row["precision"] for row in rows], label=f"{confidence}% confidence", **style(at))
+            panel.plot(
+                [row["recall"] for row in rows],
+                [row["precision"] for row in rows],
+                label=f"{confidence}% confidence",
+                **style(at),
+            )
 
-    titles = {"fig2": "Fig. 2: scaling, and MIS against SEQ and SMISS", "fig3": "Fig. 3: against the baselines", "contributions": "What each score adds"}
+    titles = {
+        "fig2": "Fig. 2: scaling, and MIS against SEQ and SMISS",
+        "fig3": "Fig. 3: against the baselines",
+        "contributions": "What each score adds",
+    }
     for name, panels in variants.items():
         methods = {label: results[spec] for panel in panels.values() for label, spec in panel.items()}
         report.add(name, f"{titles[name]} (protocol smiss)", _scores(methods))
-        with figure(report.folder / name, list(panels), "Recall", "Precision", height=2.5 if len(panels) > 1 else 3.5, sharey=True) as axes:
+        with figure(
+            report.folder / name,
+            list(panels),
+            "Recall",
+            "Precision",
+            height=2.5 if len(panels) > 1 else 3.5,
+            sharey=True,
+        ) as axes:
             for axis, panel in zip(axes, panels.values(), strict=True):
                 for label in panel:
                     (curve,), (row,) = methods[label].curves.values(), methods[label].scores
-                    plot_curve(axis, list(methods).index(label), label, curve["recall"], curve["precision"], (row["recall"], row["precision"]))
+                    plot_curve(
+                        axis,
+                        list(methods).index(label),
+                        label,
+                        curve["recall"],
+                        curve["precision"],
+                        (row["recall"], row["precision"]),
+                    )
                 axis.set(xlim=(0, 1), ylim=(0, 1))
     return report.write()
 

@@ -51,7 +51,9 @@ def temporal(
     def matrix(rows: pd.DataFrame, on: Ontology) -> csr_array:
         return incidence(rows["protein"], rows["term"], (size, len(on)))
 
-    protein, term = later_ontology.propagate(matrix(without_bare_binding(after, later_ontology), later_ontology)).nonzero()
+    protein, term = later_ontology.propagate(
+        matrix(without_bare_binding(after, later_ontology), later_ontology)
+    ).nonzero()
     term = ontology.vocabulary("live").find(later_ontology.table["term"])[term]
     true = ontology.propagate(incidence(protein[term >= 0], term[term >= 0], (size, len(ontology))))
 
@@ -94,7 +96,9 @@ def held_out(
                 chosen.append(names[at])
         if not chosen or len(chosen) == len(names):
             raise InputError("These proteins cannot be divided: there are too few, or too few clusters.")
-        drawn.append(np.intersect1d(np.flatnonzero(np.isin(clusters, chosen)), np.union1d(candidates, training["protein"])))
+        drawn.append(
+            np.intersect1d(np.flatnonzero(np.isin(clusters, chosen)), np.union1d(candidates, training["protein"]))
+        )
     truth = truth[np.isin(truth["protein"], np.concatenate(drawn))]
     return Design(training, truth[["protein", "term"]].assign(subset=0), folds=drawn)
 

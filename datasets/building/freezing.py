@@ -52,7 +52,9 @@ def freeze(
     ready = [Shard.from_bytes(path.read_bytes()) for path in ready_hits]
     hits = {shard.search["program"]: shard for shard in ready if shard.search["database"] == database.key}
     for program in searches:  # methods that learn do so from DIAMOND's hits, which are cheap enough for that
-        queries = [tables[name]["protein"] for name in (("targets", "practice") if program == "diamond" else ("targets",))]
+        queries = [
+            tables[name]["protein"] for name in (("targets", "practice") if program == "diamond" else ("targets",))
+        ]
         hits[program] = database.search(program, sequences(np.concatenate(queries)))
 
     with atomic(folder) as draft:
@@ -74,7 +76,9 @@ def freeze(
             "evidence": materials.sources,
             "searches": {program: hits[program].search for program in sorted(hits)},
             "inputs": materials.report,
-            "files": {name: {"sha256": file_digest(draft / name), "content": contents[name]} for name in sorted(contents)},
+            "files": {
+                name: {"sha256": file_digest(draft / name), "content": contents[name]} for name in sorted(contents)
+            },
         }
         manifest["checksum"] = checksum(manifest)
         (draft / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n")
@@ -83,7 +87,12 @@ def freeze(
 
 def write_table(table: pa.Table, path: Path, compression: int) -> None:
     """One page to a column, so that the compressor sees related sequences together."""
-    whole = {"data_page_size": 1 << 27, "max_rows_per_page": 1 << 30, "use_dictionary": False, "write_statistics": False}
+    whole = {
+        "data_page_size": 1 << 27,
+        "max_rows_per_page": 1 << 30,
+        "use_dictionary": False,
+        "write_statistics": False,
+    }
     pq.write_table(table, path, compression="zstd", compression_level=compression, **whole)
 
 

@@ -30,7 +30,9 @@ class KaggleRecipe(Recipe):
         def find(*names: str, needed: bool = True) -> Path | None:
             found = sorted(path for name in names for path in folder.rglob(f"{name}*") if path.is_file())
             if needed and not found:
-                raise InputError(f"{folder} has no {names[0]}. Give the folder that the competition's archive unpacks to.")
+                raise InputError(
+                    f"{folder} has no {names[0]}. Give the folder that the competition's archive unpacks to."
+                )
             return found[0] if found else None
 
         tests = [path] if choices.get("later") and (path := find("testsuperset.fasta", needed=False)) else []

@@ -70,11 +70,15 @@ class Materials:
         keep, left_out = np.ones(len(protein), bool), read.left_out.copy()
         faults = {"no sequence": protein < 0, "unknown term": term < 0, "root term": ontology.is_root[term]}
         for reason, fault in faults.items():
-            left_out[reason], keep = np.count_nonzero(keep & fault), keep & ~fault
+            left_out[reason], keep = int((keep & fault).sum()), keep & ~fault
         self.account(name, int(keep.sum()), left_out)
         if not keep.any():
             first = read.rows.slice(0, 1).to_pylist()
-            found = f"It has {first[0]['protein']} and {first[0]['term']}" if first else "None has the chosen evidence codes"
+            found = (
+                f"It has {first[0]['protein']} and {first[0]['term']}"
+                if first
+                else "None has the chosen evidence codes"
+            )
             ours = f"the split has ids such as {self.ids.names[0]} and {ontology.terms[0]}"
             raise InputError(f"No row of {name} can be used. {found}; {ours}. Check the files, or give an id map.")
         rows = read.rows.select(["evidence", "taxon"]).filter(keep).to_pandas()
@@ -110,7 +114,11 @@ class Materials:
             raise InputError(f"No pair of {source.name} matches the split's proteins. {ids}. Give an id map.")
         joins = matched & (a != b)
         edges = np.unique(np.minimum(a, b)[joins].astype(np.int64) << 32 | np.maximum(a, b)[joins])
-        left_out = {"unknown protein": (~matched).sum(), "self pair": (matched & ~joins).sum(), "repeat": joins.sum() - len(edges)}
+        left_out = {
+            "unknown protein": (~matched).sum(),
+            "self pair": (matched & ~joins).sum(),
+            "repeat": joins.sum() - len(edges),
+        }
         self.account(source.name, len(edges), pairs.left_out + Counter(left_out))
         self.sources.append(asdict(source) | {"pairs": len(edges)})
         self.pairs.append((edges >> 32, edges & 0xFFFFFFFF))

@@ -60,13 +60,17 @@ class Evidence:
     def __post_init__(self) -> None:
         needed = {"genes", "threshold"} if self.kind == "hic" else set()
         if self.kind not in KINDS or not needed <= self.settings.keys() <= needed | {"name", "date", "credit", "admit"}:
-            wanted = "kind (" + ", ".join(KINDS) + "), date, name, credit and admit; kind=hic also needs genes and threshold"
+            wanted = (
+                "kind (" + ", ".join(KINDS) + "), date, name, credit and admit; kind=hic also needs genes and threshold"
+            )
             raise InputError(f"Cannot use the settings of {self.path}. Evidence takes {wanted}.")
 
     def read(self) -> tuple[Source, Pairs]:
         get = self.settings.get
         date = checked_date(self.settings["date"]) if "date" in self.settings else None
-        source = Source(get("name") or Path(self.path).name.split(".")[0], self.kind, date, get("credit", ""), get("admit", ""))
+        source = Source(
+            get("name") or Path(self.path).name.split(".")[0], self.kind, date, get("credit", ""), get("admit", "")
+        )
         if self.kind == "hic":
             if not re.fullmatch(r"\d+\.?\d*([eE]\d+)?", self.settings["threshold"]):
                 raise InputError(f"The threshold of {self.path} must be a number of contacts.")
@@ -101,7 +105,9 @@ class Recipe:
     def proteins(self) -> pa.Table:
         rows = pa.concat_tables(map(read_fasta, self.sequences)).to_pandas().drop_duplicates(["protein", "sequence"])
         if len(twice := rows["protein"][rows["protein"].duplicated()]):
-            raise InputError(f"{twice.iloc[0]} has two sequences in {' and '.join(map(str, self.sequences))}. Keep one.")
+            raise InputError(
+                f"{twice.iloc[0]} has two sequences in {' and '.join(map(str, self.sequences))}. Keep one."
+            )
         return pa.Table.from_pandas(rows, SCHEMA, preserve_index=False).replace_schema_metadata(None)
 
     def weights(self, ontology: Ontology) -> Floats | None:
@@ -115,20 +121,27 @@ class Recipe:
         ontology = read_ontology(self.ontology)
         materials = Materials(ontology, self.proteins(), self.t0 and checked_date(self.t0))
         if self.id_map:
-            pairs = read_table(self.id_map, [Column("from", "alias name symbol old"), Column("to", f"protein {PROTEIN.aliases}")]).to_pydict()
+            pairs = read_table(
+                self.id_map, [Column("from", "alias name symbol old"), Column("to", f"protein {PROTEIN.aliases}")]
+            ).to_pydict()
             materials.name_also(pairs["from"], pairs["to"])
 
         def read(paths: Sequence[Path], codes: Collection[str] | None, on: Ontology) -> pd.DataFrame:
             return pd.concat(materials.annotations(path.name, read_annotations(path, on, codes), on) for path in paths)
 
         rows = read(self.annotations, self.training.codes, ontology)
-        certain = rows if self.truth.codes == self.training.codes else read(self.annotations, self.truth.codes, ontology)
+        certain = (
+            rows if self.truth.codes == self.training.codes else read(self.annotations, self.truth.codes, ontology)
+        )
         training = materials.of_taxa("training annotations", rows, self.training.taxa)
         about: dict[str, Any] = {"credit": list(self.credit)}
         if self.later:
             later = read_ontology(self.later_ontology) if self.later_ontology else ontology
             after = materials.of_taxa("later annotations", read(self.later, self.truth.codes, later), self.truth.taxa)
-            design, about["description"] = designs.temporal(materials, training, certain, after, later), "A temporal split."
+            design, about["description"] = (
+                designs.temporal(materials, training, certain, after, later),
+                "A temporal split.",
+            )
         else:
             truth, clusters = materials.of_taxa("truth", certain, self.truth.taxa), None
             about["description"] = f"Holds out {self.share:.0%} of the proteins at random"

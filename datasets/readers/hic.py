@@ -60,6 +60,10 @@ def hic_network(contacts: FilePath, genes: FilePath, threshold: float) -> Pairs:
         raise InputError(f"A threshold of {threshold:g} joins over {MAX_PAIRS:,} pairs of genes. Choose a higher one.")
     for n in "12":
         joined = joined.merge(placed.set_axis([f"chrom{n}", f"start{n}", f"gene{n}"], axis=1))
-    joined = joined[(joined["chrom1"] != joined["chrom2"]) | (joined["start1"] != joined["start2"]) | (joined["gene1"] < joined["gene2"])]
+    joined = joined[
+        (joined["chrom1"] != joined["chrom2"])
+        | (joined["start1"] != joined["start2"])
+        | (joined["gene1"] < joined["gene2"])
+    ]
     unplaced = Counter({"gene outside every bin": len(spans) - len(placed)})
     return Pairs([joined["gene1"].tolist()], [joined["gene2"].tolist()], unplaced)

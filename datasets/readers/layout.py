@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from cafabench.datasets.errors import log
 from cafabench.datasets.readers.text import Text
 
 _DELIMITERS = "\t;, "
 _SAMPLE = 60
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-_KEYWORD = re.compile(r"\"?(AUTHOR|MODEL|KEYWORDS|ACCURACY|END)\b(?!\S*[\t ,;]+\"?\w+:\d)(?:[\s,;\"]|$)")
+_KEYWORD = re.compile(r'"?(END(?=[\s,;"]*$)|MODEL(?=[\s,;"]+\d[\s,;"]*$)|(?:AUTHOR|KEYWORDS|ACCURACY)(?=[\s,;"]|$))')
 _FREE_TEXT = re.compile(r"[^\s,;]+[\t ,;]+\"?Text\"?[\t ,;]")
 
 
@@ -84,8 +85,8 @@ def detect(text: Text, columns: Sequence[Column]) -> Layout:
     lines = list(islice(((at, line) for at, line in enumerate(text.head) if not holds_no_data(line)), _SAMPLE))
 
     def signs_of_data(line: str, delimiter: str) -> int:
-        signs = 0
-        for column, field in zip(columns, Layout(columns, positions, delimiter).fields(line), strict=False):
+        signs, readings = 0, (split(line, delimiter), Layout(columns, positions, delimiter).fields(line))
+        for column, field in (pair for fields in readings for pair in zip(columns, fields, strict=False)):
             if column.bounds and (value := number(field)) is not None:
                 signs += column.bounds[0] <= value <= column.bounds[1]
             elif column.recognises:
@@ -109,6 +110,8 @@ def detect(text: Text, columns: Sequence[Column]) -> Layout:
                 return Layout(columns, named, mark, at + 1, headings)
     if first is None:
         first = next((at for at, line in lines if len(split(line, delimiter)) >= len(columns)), 0)
+    if above := [str(at + 1) for at, _ in lines if at < first]:
+        log.info("%s: took line %s as a title or header.", text.name, ", ".join(above))
     return Layout(columns, positions, delimiter, first)
 
 

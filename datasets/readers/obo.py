@@ -92,7 +92,9 @@ def _compile(path: FilePath) -> Ontology:
         "namespace": [live[term] for term in terms],
         "parents": [[position[parent] for parent in parents[term]] for term in terms],
         "relations": [list(parents[term].values()) for term in terms],
-        "alt_ids": [[alt for alt in stanzas[term].get("alt_id", []) if alternatives.get(alt) == term] for term in terms],
+        "alt_ids": [
+            [alt for alt in stanzas[term].get("alt_id", []) if alternatives.get(alt) == term] for term in terms
+        ],
         "replaces": [replaced.get(term, []) for term in terms],
     }
     about = {"version": graph.graph.get("data-version", ""), "namespaces": "\n".join(dict.fromkeys(live.values()))}

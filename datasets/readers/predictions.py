@@ -1,4 +1,4 @@
-"""Predictions from files, tables and matrices, as integers. Rows that cannot be scored are counted and dropped at once."""
+"""Predictions from files, tables and matrices, as integers. Rows that cannot be scored are only counted."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,13 +24,11 @@ class Matrix:
     """A sparse or dense proteins-by-terms array, with the ids of its rows and columns."""
 
     values: Any
-    rows: Sequence[str] | None
-    columns: Sequence[str] | None
+    rows: list[str]
+    columns: list[str]
 
     def blocks(self, name: str) -> Iterator[Triples]:
         """The entries that are not zero."""
-        if self.rows is None or self.columns is None:
-            raise InputError(f"{name} is a matrix. Say what it holds with rows= (protein ids) and columns= (term ids).")
         values = self.values.tocsr() if hasattr(self.values, "tocsr") else np.asarray(self.values)
         if values.shape != (len(self.rows), len(self.columns)) or values.dtype.kind not in "biuf":
             wanted = f"{len(self.rows)} proteins by {len(self.columns)} terms"
@@ -47,7 +45,6 @@ class Matrix:
 
     def _checked(self, name: str, row: Ints, column: Ints, score: Floats) -> Triples:
         if len(score) and not (score.min() >= 0 and score.max() <= 1):
-            assert self.rows is not None and self.columns is not None
             at = np.argmin((score >= 0) & (score <= 1))
             pair = f"{self.rows[row[at]]} and {self.columns[column[at]]}"
             raise InputError(f"{name}: the score {score[at]} of {pair} is not between 0 and 1. Rescale or correct it.")
@@ -58,10 +55,14 @@ def as_matrix(source: Any, rows: Sequence[str] | None, columns: Sequence[str] | 
     """`source` as a matrix if it is one. So is a DataFrame of numbers with a column for each term."""
     if hasattr(source, "iloc"):
         wide = len(source.columns) and all(kind.kind in "biuf" for kind in source.dtypes)
-        named = any(column.headed(list(source.columns)) is not None for column in (PROTEIN, SCORE))
-        return Matrix(source.to_numpy(float), source.index, source.columns) if wide and not named else None
-    is_array = hasattr(source, "tocsr") or (hasattr(source, "__array__") and not isinstance(source, pa.Table))
-    return Matrix(source, rows, columns) if is_array and not hasattr(source, "columns") else None
+        if not wide or any(column.headed(list(source.columns)) is not None for column in (PROTEIN, SCORE)):
+            return None
+        source, rows, columns = source.to_numpy(float), source.index, source.columns
+    elif hasattr(source, "columns") or not (hasattr(source, "tocsr") or hasattr(source, "__array__")):
+        return None
+    if rows is None or columns is None:
+        raise InputError("Say what a matrix holds, with rows= (protein ids) and columns= (term ids).")
+    return Matrix(source, list(map(str, rows)), list(map(str, columns)))
 
 
 def read_predictions(
@@ -77,7 +78,7 @@ def read_predictions(
     example: list[str] = []
 
     def keep(protein: Ints, term: Ints, score: Floats) -> tuple[Triples, Counter[str]]:
-        counts = Counter(rows=len(score), proteins=np.count_nonzero(protein < 0), terms=np.count_nonzero(term < 0))
+        counts = Counter(rows=len(score), proteins=int((protein < 0).sum()), terms=int((term < 0).sum()))
         if counts["proteins"] or counts["terms"]:
             known = (protein >= 0) & (term >= 0)
             protein, term, score = protein[known], term[known], score[known]
@@ -88,8 +89,9 @@ def read_predictions(
             example.extend(block[column][0].as_py() for column in ("protein", "term"))
         return keep(proteins.find(block["protein"]), terms.find(block["term"]), to_numpy(block["score"]))
 
+    parts: Iterator[tuple[Triples, Counter[str]]]
     if isinstance(source, Matrix):
-        rows, columns = (list(map(str, () if ids is None else ids)) for ids in (source.rows, source.columns))
+        rows, columns = source.rows, source.columns
         example, protein_of, term_of = rows[:1] + columns[:1], proteins.find(rows), terms.find(columns)
         parts = (keep(protein_of[row], term_of[column], score) for row, column, score in source.blocks(name))
     else:
@@ -102,12 +104,20 @@ def read_predictions(
         if total["kept"] > MAX_ROWS:
             raise InputError(f"{name} has more than {MAX_ROWS:,} rows to score. Keep each protein's best terms.")
 
-    account_for_terms(name, total["rows"], total["terms"], example and example[-1], ontology)
-    if total["proteins"] > (1 - ALMOST_NOTHING) * total["rows"] and _reached(blocks, len(proteins.names)) < ALMOST_NOTHING:
+    if (
+        total["proteins"] > (1 - ALMOST_NOTHING) * total["rows"]
+        and _reached(blocks, len(proteins.names)) < ALMOST_NOTHING
+    ):
         sides = f"it has {example[0]}, the benchmark has {proteins.names[0]}"
         raise InputError(f"Almost no protein of {name} is in the benchmark: {sides}. Was it made for another split?")
+    account_for_terms(name, total["rows"], total["terms"], example and example[-1], ontology)
     if outside := total["proteins"]:
-        log.info("%s: left out %s of %s rows, for proteins outside the benchmark.", name, f"{outside:,}", f"{total['rows']:,}")
+        log.info(
+            "%s: left out %s of %s rows, for proteins outside the benchmark.",
+            name,
+            f"{outside:,}",
+            f"{total['rows']:,}",
+        )
     return blocks
 
 

@@ -127,6 +127,8 @@ def _parse_with_arrow(block: bytes, layout: Layout, parsed: _Block) -> None:
     names = [str(position) for position in layout.positions]
     schema = _schema(layout.columns)
     comma = any("," in fields[at] for column, at in zip(layout.columns, layout.positions, strict=True) if column.bounds)
+    if layout.delimiter == " " and b"\t" in block:
+        raise _Irregular
     if layout.delimiter == "," and not layout.headings and len(fields) > len(names):
         raise _Irregular  # an unquoted decimal comma would pass for two fields
     table = csv.read_csv(
@@ -140,7 +142,7 @@ def _parse_with_arrow(block: bytes, layout: Layout, parsed: _Block) -> None:
             decimal_point="," if comma else ".",
         ),
     ).rename_columns(schema.names)
-    if b'"' in block and not layout.strict and len(table) + len(parsed.keywords) < parsed.lines:
+    if b'"' in block and not layout.strict and len(table) + len(parsed.keywords) < len(block.splitlines()):
         raise _Irregular  # a stray quote swallows the lines after it
     if (b"#" in block or b"!" in block) and _COMMENT.search(b"\n" + block):
         raise _Irregular  # a comment may have as many fields as a row

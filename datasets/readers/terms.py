@@ -27,7 +27,9 @@ def account_for_terms(name: object, rows: int, unknown: int, example: object, on
 
 def find_terms(names: pa.Array, ontology: Ontology, vocabulary: Vocabulary, source: Any, role: str) -> Ints:
     terms = vocabulary.find(names)
-    account_for_terms(source if is_path(source) else role, len(terms), np.count_nonzero(terms < 0), len(terms) and names[0], ontology)
+    account_for_terms(
+        source if is_path(source) else role, len(terms), int((terms < 0).sum()), len(terms) and names[0], ontology
+    )
     return terms
 
 

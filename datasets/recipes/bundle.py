@@ -2,27 +2,28 @@
 
 import logging
 import sys
-import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from cafabench.datasets.building.freezing import write_table
+from cafabench.datasets.cache import atomic
+from cafabench.datasets.catalog import load_split
 from cafabench.datasets.readers.obo import read_ontology
-from cafabench.datasets.recipes import cafa3, human, yeast
-from cafabench.datasets.recipes.bundled import SMALLEST
+from cafabench.datasets.recipes import human
 
-ALL_SEARCHES = ("blastp", "psiblast", "diamond")
+SMALLEST = 22  # the level of compression
+EVERY_SEARCH = ("blastp", "psiblast", "diamond")
+SHIPPED_HITS = {"cafa3": ("blastp", "diamond"), "yeast": EVERY_SEARCH}
 
 
 def bundle(sources: Path, out: Path) -> None:
-    human.build(out / "human", sources, ALL_SEARCHES, SMALLEST)
-    write_lookups(sources, out)
-    (out / "hits").mkdir()
-    # The folds of yeast-cv share yeast's database, so every yeast protein is searched once for both.
-    for name, build, searches in (("cafa3", cafa3.build, ("blastp", "diamond")), ("yeast", yeast.search_all, ALL_SEARCHES)):
-        pass
+    with atomic(out) as draft:
+        human.build(draft / "human", sources, EVERY_SEARCH, SMALLEST)
+        write_lookups(sources, draft)
+        write_hits(draft / "hits")
 
 
 def write_lookups(sources: Path, out: Path) -> None:
@@ -33,3 +34,22 @@ def write_lookups(sources: Path, out: Path) -> None:
     entries = entries[entries["gene"] != ""].sort_values("entry_name")
     genes = {"name": entries["entry_name"], "gene": entries["gene"], "taxon": entries["taxon"]}
     write_table(pa.table(genes), out / "genes.parquet", SMALLEST)
+
+
+def write_hits(out: Path) -> None:
+    """Yeast's hits cover its training proteins too, which are the targets of `yeast-cv`."""
+    out.mkdir()
+    for name, programs in SHIPPED_HITS.items():
+        task = load_split(name).task()
+        for program in programs:
+            rows = (
+                np.union1d(task.target_rows, task.practice_rows)
+                if name == "yeast" or program == "diamond"
+                else task.target_rows
+            )
+            (out / f"{name}-{program}.parquet").write_bytes(task.search(program, rows).to_bytes())
+
+
+if __name__ == "__main__":
+    logging.basicConfig(format="%(message)s", level=logging.INFO)
+    bundle(*map(Path, sys.argv[1:]))

@@ -6,7 +6,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 DATA = Path(__file__).parent.parent / "data"
-SMALLEST = 22  # the level of compression for what ships
 
 
 def bundled_table(name: str) -> pa.Table:

@@ -1,7 +1,6 @@
 """`cafa3`: the official targets and truth of CAFA3, with a reconstructed training set and ontology."""
 
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +43,7 @@ ABOUT = {
 }
 
 
-def build(folder: Path, searches: Sequence[str] = ()) -> Split:
+def build(folder: Path) -> Split:
     ontology, pool = Ontology(bundled_table("human/ontology")), bundled_table("human/proteins").to_pandas()
     lists = pd.DataFrame(
         [
@@ -56,7 +55,9 @@ def build(folder: Path, searches: Sequence[str] = ()) -> Split:
         columns=["target", "aspect", "subset"],
     )
     targets = read_fasta(fetch("cafa3_targets.fasta")).to_pandas()
-    targets = targets[targets["protein"].isin(lists["target"])].assign(taxon=lambda t: t["protein"].str[1:-7].astype(int))
+    targets = targets[targets["protein"].isin(lists["target"])].assign(
+        taxon=lambda t: t["protein"].str[1:-7].astype(int)
+    )
 
     # A target takes the place of its Swiss-Prot entry, so that it keeps its annotations and partners.
     entries = _entries(targets, pool)
@@ -77,12 +78,14 @@ def build(folder: Path, searches: Sequence[str] = ()) -> Split:
     leaked = with_subset(training)["subset"].notna().to_numpy()
     materials.account("training rows", int((~leaked).sum()), Counter({"target in its scored aspect": leaked.sum()}))
     names = [f"leafonly_{prefix.upper()}.txt" for prefix in ASPECTS.values()]
-    truth = with_subset(pd.concat(materials.annotations(name, read_annotations(fetch(name), ontology)) for name in names))
+    truth = with_subset(
+        pd.concat(materials.annotations(name, read_annotations(fetch(name), ontology)) for name in names)
+    )
     materials.account("truth rows", int(truth["subset"].count()), Counter({"in no list": truth["subset"].isna().sum()}))
 
     _add_networks(materials, entries)
     design = Design(training[~leaked], truth.dropna()[["protein", "term", "subset"]].astype(int))
-    return freeze(folder, materials, design, ABOUT, searches, bundled_hits("cafa3"))
+    return freeze(folder, materials, design, ABOUT, ready_hits=bundled_hits("cafa3"))
 
 
 def _entries(targets: pd.DataFrame, pool: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,7 +19,7 @@ TRIES = 3
 def pinned() -> dict[str, str]:
     """Each file's path on the host, with its SHA-256."""
     lines = Path(__file__).with_name("files.txt").read_text().splitlines()
-    return {path: sha256 for path, sha256 in map(str.split, lines)}
+    return dict(line.split(" ") for line in lines)
 
 
 def fetch(name: str) -> Path:
@@ -54,7 +55,8 @@ class _Bar:
     total = 0
 
     def __init__(self, name: str, stack: ExitStack) -> None:
-        self._name, self._stack, self._advance = name, stack, None
+        self._name, self._stack = name, stack
+        self._advance: Callable[[float], None] | None = None
 
     def update(self, amount: int) -> None:
         self._advance = self._advance or self._stack.enter_context(progress(self._name, self.total))

@@ -43,12 +43,11 @@ def build(folder: Path, sources: Path, searches: Sequence[str] = (), compression
     later = read_ontology(sources / "ontology/go-basic-2022-07-01.obo.xz")
     materials = Materials(ontology, read_fasta(sources / "sequences/swissprot-2014-01-subset.fasta.xz"), "2019-01-27")
 
-    def read(name: str) -> tuple[str, object]:
-        return name, read_annotations(sources / "annotations" / name, ontology)
-
-    releases = dict(read(f"goa-{species}-2019-01.gaf.gz") for species in SPECIES)
+    names = [f"goa-{species}-2019-01.gaf.gz" for species in SPECIES]
+    releases = {name: read_annotations(sources / "annotations" / name, ontology) for name in names}
     before = pd.concat(materials.annotations(*release) for release in releases.items())
-    after = materials.annotations(*read("ncbi-human-2022-09.gaf.gz"), later)
+    name = "ncbi-human-2022-09.gaf.gz"
+    after = materials.annotations(name, read_annotations(sources / "annotations" / name, later), later)
 
     _add_interactions(materials, pa.concat_tables(release.rows for release in releases.values()))
     evidence = sources / "evidence"
@@ -79,4 +78,6 @@ def _add_interactions(materials: Materials, annotations: pa.Table) -> None:
     for name in ("physical", *SCREENS, "genetic"):
         credit = f"UniProt-GOA {SCREENS.get(name, '')}".strip()
         pairs = Pairs.of(rows[source == name][["protein", "partner"]].to_numpy())
-        materials.add_evidence(Source(name, "genetic" if name == "genetic" else "physical", "2019-01-14", credit), pairs)
+        materials.add_evidence(
+            Source(name, "genetic" if name == "genetic" else "physical", "2019-01-14", credit), pairs
+        )

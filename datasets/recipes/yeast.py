@@ -1,7 +1,7 @@
 """`yeast` (SGD 2011 to 2026) and `yeast-cv` (SGD 2011, 9:1, twenty times), with sixteen sources as in GMUP."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -35,20 +35,20 @@ ABOUT = {
 }
 
 
-def build(folder: Path, searches: Sequence[str] = ()) -> Split:
+def build(folder: Path) -> Split:
     materials, before = _materials(EXPERIMENTAL)
     later = Ontology(bundled_table("go-2026"))
     after = materials.annotations("sgd.gaf.gz", read_annotations(fetch("sgd.gaf.gz"), later), later)
     description = "Yeast proteins first annotated by experiment, in an aspect, between 2011-12 and 2026-01."
     about = {"name": "yeast", "description": description, "t1": "2026-01-27", **ABOUT}
     design = temporal(materials, before, before, after, later, SUBSETS[:2])
-    return freeze(folder, materials, design, about, searches, bundled_hits("yeast"))
+    return freeze(folder, materials, design, about, ready_hits=bundled_hits("yeast"))
 
 
-def build_cv(folder: Path, searches: Sequence[str] = (), codes: Collection[str] | None = EXPERIMENTAL) -> Split:
+def build_cv(folder: Path, codes: Collection[str] | None = EXPERIMENTAL) -> Split:
     materials, rows = _materials(codes)
     about = {"name": "yeast-cv", "description": "Yeast as annotated in 2011-12, divided 9:1 twenty times.", **ABOUT}
-    return freeze(folder, materials, held_out(materials, rows, rows, 0.1, 20), about, searches, bundled_hits("yeast"))
+    return freeze(folder, materials, held_out(materials, rows, rows, 0.1, 20), about, ready_hits=bundled_hits("yeast"))
 
 
 def _materials(codes: Collection[str] | None) -> tuple[Materials, pd.DataFrame]:
@@ -73,7 +73,9 @@ def _evidence() -> Iterator[tuple[Source, Pairs]]:
     mips = pd.read_csv(fetch("PPI_141105.tab.gz"), sep="|", dtype=str, quoting=3, encoding="latin-1").fillna("")
     ito, uetz = mips["ref"].str.contains("11283351"), mips["ref"].str.contains("10688190")
     for source, rows in {
-        Source("mips-physical", "physical", "2005-11", "MIPS"): mips["evi"].str.contains("902.01.01.02.01") & ~ito & ~uetz,
+        Source("mips-physical", "physical", "2005-11", "MIPS"): mips["evi"].str.contains("902.01.01.02.01")
+        & ~ito
+        & ~uetz,
         Source("mips-genetic", "genetic", "2005-11", "MIPS"): mips["evi"].str.contains("902.01.01.02.02"),
         Source("ito", "physical", "2001", "Ito et al. 2001"): ito,
         Source("uetz", "physical", "2000", "Uetz et al. 2000"): uetz,

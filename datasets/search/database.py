@@ -59,7 +59,13 @@ class Database:
         return Shard.gather(shards, keys)
 
     def _run(
-        self, program: Program, about: dict[str, str], folder: Path, todo: list[str], executor: Executor | None, jobs: int
+        self,
+        program: Program,
+        about: dict[str, str],
+        folder: Path,
+        todo: list[str],
+        executor: Executor | None,
+        jobs: int,
     ) -> list[Shard]:
         # The index takes seconds to make, so it is never kept, and never found damaged.
         index = folder / "index"
@@ -98,7 +104,11 @@ def search_shard(about: dict[str, str], folder: Path, queries: list[str], thread
 
 def _finished(folder: Path) -> list[Shard]:
     """A shard is named by its checksum, so a damaged one is passed over."""
-    return [Shard.from_bytes(path.read_bytes()) for path in sorted(folder.glob("*.parquet")) if file_digest(path) == path.stem]
+    return [
+        Shard.from_bytes(path.read_bytes())
+        for path in sorted(folder.glob("*.parquet"))
+        if file_digest(path) == path.stem
+    ]
 
 
 def _write_fasta(path: Path, prefix: str, sequences: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from cafabench.datasets.errors import InputError, Unavailable
 
@@ -94,7 +95,7 @@ def _phmmer(program: Program, folder: Path, queries: Path, threads: int) -> Iter
 
     amino = easel.Alphabet.amino()
 
-    def read(path: Path) -> easel.DigitalSequenceBlock[easel.AA]:
+    def read(path: Path) -> Any:
         with easel.SequenceFile(path, "fasta", digital=True, alphabet=amino) as file:
             return file.read_block()
 

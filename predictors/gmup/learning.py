@@ -34,7 +34,11 @@ def fit(counts: Ints, right: Floats, wrong: Floats, classifier: str, hidden: int
 
     def predict(counts: Ints) -> Floats:
         values = features(np.log1p(counts.astype(float)))
-        return np.asarray(model.predict_proba(values)[:, 1] if hasattr(model, "predict_proba") else expit(model.decision_function(values)))
+        return np.asarray(
+            model.predict_proba(values)[:, 1]
+            if hasattr(model, "predict_proba")
+            else expit(model.decision_function(values))
+        )
 
     return predict
 
@@ -52,7 +56,9 @@ def _scikit(name: str, inputs: Floats, seed: int) -> tuple[Callable[[Floats], Fl
     if kind is None or not has_fit_parameter(kind, "sample_weight"):
         raise InputError(f"{name} is not `network`, `svm`, or a scikit-learn classifier that takes sample weights.")
     model = kind()
-    return lambda values: values, model.set_params(**({"random_state": seed} if "random_state" in model.get_params() else {}))
+    return lambda values: values, model.set_params(
+        **({"random_state": seed} if "random_state" in model.get_params() else {})
+    )
 
 
 def precision_sensitivity(output: Floats, right: Floats, wrong: Floats) -> tuple[Floats, Floats, Floats]:

@@ -95,8 +95,12 @@ def candidates(
         protein, term, held = examples.vectors.protein, examples.vectors.term, examples.testing
         wanted = np.isin(protein, targets)
         precision = estimate(under, term[wanted], output[wanted], term[held], output[held], examples.right[held])
-        parts.append((protein[wanted].astype(np.int32), term[wanted].astype(np.int32), output[wanted], precision.round(6)))
-    return dict(zip(("protein", "term", "output", "precision"), map(np.concatenate, zip(*parts, strict=True)), strict=True))
+        parts.append(
+            (protein[wanted].astype(np.int32), term[wanted].astype(np.int32), output[wanted], precision.round(6))
+        )
+    return dict(
+        zip(("protein", "term", "output", "precision"), map(np.concatenate, zip(*parts, strict=True)), strict=True)
+    )
 
 
 def _partners(mode: Mode, task: Task, term: int, sources: str, codes: str, **_: Any) -> list[dict[str, Any]]:
@@ -107,7 +111,9 @@ def _partners(mode: Mode, task: Task, term: int, sources: str, codes: str, **_: 
         partners = network.matrix[task.target_rows].indices
         for partner, at in zip(*offers[partners][:, below].nonzero(), strict=True):
             detail = f"{network.name}: carries {task.terms[below[at]]}"
-            rows.append({"evidence": "partner", "source": task.proteins[partners[partner]], "detail": detail, "value": 1.0})
+            rows.append(
+                {"evidence": "partner", "source": task.proteins[partners[partner]], "detail": detail, "value": 1.0}
+            )
     return rows
 
 

@@ -41,7 +41,9 @@ def initial(inputs: int, units: int, mean: float, seed: int) -> Floats:
     return np.concatenate([random.normal(0, 0.5, units * inputs), random.normal(0, 0.1 * mean / units, units), [mean]])
 
 
-def train(inputs: Floats, targets: Floats, importance: Floats, units: int, seed: int, iterations: int = ITERATIONS) -> Floats:
+def train(
+    inputs: Floats, targets: Floats, importance: Floats, units: int, seed: int, iterations: int = ITERATIONS
+) -> Floats:
     """The weights that minimise the sum of importance x (output - target)^2."""
     scale = np.sqrt(importance / importance.sum())
     weights = initial(inputs.shape[1], units, float(np.average(targets, weights=importance)), seed)

@@ -28,7 +28,7 @@ def normal_nodes(task: Task) -> Ints:
 
 
 def offered(task: Task, mode: Mode) -> csr_array:
-    """Proteins by terms: what each offers its partners. Its most specific terms, or their ancestors in the pruned ontology."""
+    """What each protein offers its partners: its most specific terms, or their ancestors in the pruned ontology."""
     if mode == "aggressive":
         return (task.propagated > task.propagated @ task.ontology.parents).astype(np.float32)
     kept = task.propagated.multiply(np.isin(np.arange(len(task.terms)), normal_nodes(task))).tocsr()

@@ -1,4 +1,4 @@
-"""The estimated precision of a prediction: a polynomial in the network's output, for each node of the pruned ontology."""
+"""The estimated precision of a prediction: a polynomial in the network's output, for each normal-mode node."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,7 +24,9 @@ def fitted(output: Floats, right: Mask, at: Floats) -> Floats:
     return np.asarray(np.polynomial.Polynomial.fit(thresholds, observed, DEGREE)(at.clip(low, high)).clip(0, 1))
 
 
-def estimate(under: csr_array, term: Ints, output: Floats, held_term: Ints, held_output: Floats, held_right: Mask) -> Floats:
+def estimate(
+    under: csr_array, term: Ints, output: Floats, held_term: Ints, held_output: Floats, held_right: Mask
+) -> Floats:
     """The precision of predictions, from those made for held-out proteins. `under` is terms by nodes.
 
     A term under several nodes gets the lowest of their estimates, and one under none that of the whole aspect.

@@ -22,7 +22,7 @@ def scaled(scores: Floats, scaling: Scaling) -> Floats:
 
 
 def combine(parts: Sequence[tuple[float, csr_array]], scaling: Scaling, top: int | None) -> csr_array:
-    """Equation 6, 1 - product(1 - weight x score), for weights and strengths. Keeps each target's `top` terms, with ties."""
+    """Equation 6, 1 - product(1 - weight x score), from strengths. Keeps each target's `top` terms, with ties."""
     targets, size = parts[0][1].shape
     terms, scores = [], []
     for target in range(targets):

@@ -14,7 +14,9 @@ from cafabench.predictors.transfer import Search
 
 LONGEST_RULE = 6  # terms on the left side
 TOP = 1500  # terms for each target, CAFA's limit for a submission
-NETWORK = Need("an interaction or Hi-C network", lambda task: {one.kind for one in task.networks} & {"physical", "complex", "hic"})
+NETWORK = Need(
+    "an interaction or Hi-C network", lambda task: {one.kind for one in task.networks} & {"physical", "complex", "hic"}
+)
 
 
 @predictor("mis", explain=explain)
@@ -64,7 +66,10 @@ def smiss(
     search: Search = "psiblast",
 ) -> csr_array:
     """MIS, NET, and the terms of proteins that share five-residue fragments."""
-    require(all(0 <= weight <= 1 for weight in (mis, net, seq)) and mis + net + seq > 0, "Weights lie between 0 and 1, and not all are 0")
+    require(
+        all(0 <= weight <= 1 for weight in (mis, net, seq)) and mis + net + seq > 0,
+        "Weights lie between 0 and 1, and not all are 0",
+    )
     require(0 < support <= 100 and 0 < confidence <= 100, "Support and confidence are percentages above 0")
     require(1 <= length <= LONGEST, f"A fragment has 1 to {LONGEST} residues")
     require(longest >= 0 and (top is None or top > 0), "longest cannot be negative, and top must be positive")

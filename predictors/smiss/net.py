@@ -62,9 +62,14 @@ def _blocks(task: Task, hits: Hits, choice: Choice) -> Iterator[tuple[Ints, csr_
         for start in range(0, len(users) if len(reached) else 0, 256):
             block, part = users[start : start + 256], nearby[start : start + 256]
             missed = np.ones((len(block), len(reached)))
-            _multiply_misses(part.indptr, part.indices, given.indptr, given.indices, given.data, confidence[block], missed)
+            _multiply_misses(
+                part.indptr, part.indices, given.indptr, given.indices, given.data, confidence[block], missed
+            )
             found = csr_array(strength(1 - missed).astype(np.float32))
-            yield best.query[block], csr_array((found.data, reached[found.indices], found.indptr), (len(block), len(task.terms)))
+            yield (
+                best.query[block],
+                csr_array((found.data, reached[found.indices], found.indptr), (len(block), len(task.terms))),
+            )
 
 
 @njit(nogil=True, cache=True)

@@ -51,12 +51,15 @@ def mine(transactions: csr_array, support: float, confidence: float, longest: in
         count = dict(zip(sets, np.diff(holders.indptr).tolist(), strict=True))
         together = holders @ items
         together.sort_indices()
-        implied, candidates = {}, []
+        implied: dict[tuple[int, ...], set[int]] = {}
+        candidates: list[tuple[int, int]] = []
         for at, left in enumerate(sets):
             span = slice(*together.indptr[at : at + 2])
             often = together.data[span] >= least
             implied[left] = set().union(*(implied_before[subset] for subset in combinations(left, size - 1)))
-            for item, both in zip(together.indices[span][often].tolist(), together.data[span][often].tolist(), strict=True):
+            for item, both in zip(
+                together.indices[span][often].tolist(), together.data[span][often].tolist(), strict=True
+            ):
                 if 100 * both >= confidence * count[left] and item not in left and item not in implied[left]:
                     implied[left].add(item)
                     rules.append((left, item))

@@ -47,20 +47,36 @@ def candidates(
     for at, feature in enumerate(features, 2):
         values = feature.values
         # Rounding hides the last bits, which depend on the processor and would move the trees' thresholds.
-        table[:, at] = np.round(values[target, aspect_of[term]] if isinstance(values, np.ndarray) else _at(values, pattern), 5)
-    names = [("prior", "frequency"), ("species", "frequency in the species"), *((one.kind, one.name) for one in features)]
+        table[:, at] = np.round(
+            values[target, aspect_of[term]] if isinstance(values, np.ndarray) else _at(values, pattern), 5
+        )
+    names = [
+        ("prior", "frequency"),
+        ("species", "frequency in the species"),
+        *((one.kind, one.name) for one in features),
+    ]
     return Candidates(target, term, table, names, pattern)
 
 
 def _at(values: csr_array, pattern: csr_array) -> Floats:
     """The values at a pattern's places, in its order."""
     found = np.zeros(pattern.nnz)
-    _gather(values.indptr, values.indices, values.data.astype(float, copy=False), pattern.indptr, pattern.indices, np.zeros(values.shape[1]), found)
+    _gather(
+        values.indptr,
+        values.indices,
+        values.data.astype(float, copy=False),
+        pattern.indptr,
+        pattern.indices,
+        np.zeros(values.shape[1]),
+        found,
+    )
     return found
 
 
 @njit(nogil=True, cache=True)
-def _gather(start: Ints, columns: Ints, values: Floats, wanted_start: Ints, wanted: Ints, row: Floats, found: Floats) -> None:
+def _gather(
+    start: Ints, columns: Ints, values: Floats, wanted_start: Ints, wanted: Ints, row: Floats, found: Floats
+) -> None:
     for n in range(len(start) - 1):
         for i in range(start[n], start[n + 1]):
             row[columns[i]] = values[i]

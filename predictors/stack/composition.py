@@ -9,7 +9,9 @@ from cafabench.datasets.arrays import Floats, Ints
 from cafabench.predictors.smiss.seq import letters_of
 
 # Kyte and Doolittle's hydropathy and the charge, in the order of AMINO_ACIDS, and 0 for any other letter.
-_HYDROPATHY = np.array([1.8, 2.5, -3.5, -3.5, 2.8, -0.4, -3.2, 4.5, -3.9, 3.8, 1.9, -3.5, -1.6, -3.5, -4.5, -0.8, -0.7, 4.2, -0.9, -1.3, 0])
+_HYDROPATHY = np.array(
+    [1.8, 2.5, -3.5, -3.5, 2.8, -0.4, -3.2, 4.5, -3.9, 3.8, 1.9, -3.5, -1.6, -3.5, -4.5, -0.8, -0.7, 4.2, -0.9, -1.3, 0]
+)
 _CHARGE = np.array([0, 0, -1, -1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0.0])
 
 
@@ -17,14 +19,20 @@ def describe(sequences: Sequence[str]) -> tuple[Floats, Floats]:
     """For each sequence: measures of the whole and of its ends, and the square roots of its dipeptides' shares."""
     letters = letters_of(sequences) % 21
     start = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences)])
-    shares, extremes, pairs = np.zeros((len(sequences), 4, 21)), np.zeros((len(sequences), 12)), np.zeros((len(sequences), 21, 21))
+    shares, extremes, pairs = (
+        np.zeros((len(sequences), 4, 21)),
+        np.zeros((len(sequences), 12)),
+        np.zeros((len(sequences), 21, 21)),
+    )
     _measure(letters, start, _HYDROPATHY, _CHARGE, shares, extremes, pairs)
     measures = np.hstack([np.sqrt(shares[:, :, :20]).reshape(-1, 80), extremes])
     return measures, np.sqrt(pairs[:, :20, :20]).reshape(-1, 400)
 
 
 @njit(nogil=True, cache=True)
-def _measure(letters: Ints, start: Ints, hydropathy: Floats, charge: Floats, shares: Floats, extremes: Floats, pairs: Floats) -> None:
+def _measure(
+    letters: Ints, start: Ints, hydropathy: Floats, charge: Floats, shares: Floats, extremes: Floats, pairs: Floats
+) -> None:
     for n in range(len(shares)):
         own = letters[start[n] : start[n + 1] - 1]
         size, out = len(own), extremes[n]

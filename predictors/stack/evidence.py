@@ -59,14 +59,20 @@ def homology(task: Task, hits: Hits) -> Iterator[Feature]:
 def smiss(task: Task, hits: Hits) -> Iterator[Feature]:
     yield Feature("smiss", "MIS", propagate(task.ontology, mis.from_hits(task, hits)))
     lengths = task.lengths
-    alike = vstack([nearest(block.multiply(np.sqrt(lengths)).tocsr(), 60) for block in seq.shared_fragments(task, 5)], "csr")
+    alike = vstack(
+        [nearest(block.multiply(np.sqrt(lengths)).tocsr(), 60) for block in seq.shared_fragments(task, 5)], "csr"
+    )
     yield from votes(task, "smiss", "fragment votes", alike.power(3))
 
 
 def net_score(task: Task, search: str, practising: bool) -> Feature:
     """NET counts term pairs over the whole network, so practice proteins are held out of it, a third at a time."""
-    parts = [task.holding_out(rows) for rows in np.array_split(task.target_rows, 3) if len(rows)] if practising else [task]
-    scores = (propagate(task.ontology, net.from_hits(part, usable_hits(part, search), "interactions")) for part in parts)
+    parts = (
+        [task.holding_out(rows) for rows in np.array_split(task.target_rows, 3) if len(rows)] if practising else [task]
+    )
+    scores = (
+        propagate(task.ontology, net.from_hits(part, usable_hits(part, search), "interactions")) for part in parts
+    )
     return Feature("smiss", "NET", vstack(list(scores), "csr"))
 
 
@@ -84,7 +90,9 @@ def networks(task: Task, hits: Hits, visible: Mask) -> Iterator[Feature]:
             if name == "partners":
                 close = nearest(hits.matrix((hits.bitscore * hits.identity) ** 2), 5)
                 shares = weighted.multiply(1 / (1e-9 + weighted.sum(axis=1))[:, None]).tocsr()
-                yield Feature("networks", "votes of hits' partners", vote(task, without_self(task, nearest(close @ shares, 60))))
+                yield Feature(
+                    "networks", "votes of hits' partners", vote(task, without_self(task, nearest(close @ shares, 60)))
+                )
 
 
 def known_terms(task: Task, visible: Mask) -> Iterator[Feature]:
@@ -117,7 +125,12 @@ def frequencies(task: Task, by_species: bool, practising: bool) -> Iterator[tupl
     fold = np.arange(len(taxa)) % FOLDS if practising else np.zeros(len(taxa), int)
 
     def counts(rows: np.ndarray) -> Floats:
-        return np.stack([np.bincount(task.propagated[rows].indices, minlength=len(aspect_of)), task.annotated[rows].sum(axis=0)[aspect_of]])
+        return np.stack(
+            [
+                np.bincount(task.propagated[rows].indices, minlength=len(aspect_of)),
+                task.annotated[rows].sum(axis=0)[aspect_of],
+            ]
+        )
 
     everyone = counts(task.training_rows)
     overall = [everyone - practising * counts(task.target_rows[fold == at]) for at in np.unique(fold)]

@@ -18,13 +18,15 @@ from cafabench.predictors.transfer import Search, carriers
 
 
 def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
-    """One model serves the split's targets and any new sequences. It learns from DIAMOND's hits where there are any."""
+    """One model serves the split's targets and any new sequences. It learns from frozen DIAMOND hits, if any."""
     left_out = set(without.split("+")) - {"nothing"}
     require(left_out <= set(KINDS), f"The kinds of evidence are {'+'.join(KINDS)}")
     if not len(np.intersect1d(task.practice_rows, task.training_rows)):
         raise Unavailable("The task has no practice proteins to learn from.")
     kinds = tuple(kind for kind in KINDS if kind not in left_out)
-    return task.origin.compute(train, kinds=kinds, embeddings=embeddings, search="diamond" if "diamond" in task.frozen_hits else search)
+    return task.origin.compute(
+        train, kinds=kinds, embeddings=embeddings, search="diamond" if "diamond" in task.frozen_hits else search
+    )
 
 
 def _explain(task: Task, term: int, without: str, search: str, embeddings: str = "") -> list[dict[str, Any]]:
@@ -37,7 +39,9 @@ def _explain(task: Task, term: int, without: str, search: str, embeddings: str =
         added = trees.contributions(model["trees"][task.ontology.aspect_of[term]], table.features[[best]])[0]
         via = "" if table.term[best] == term else f", for {task.terms[table.term[best]]}"
         for (kind, name), value, gain in zip(table.names, table.features[best], added, strict=False):
-            rows.append({"evidence": "feature", "source": kind, "detail": f"{name} is {value:.3g}{via}", "value": float(gain)})
+            rows.append(
+                {"evidence": "feature", "source": kind, "detail": f"{name} is {value:.3g}{via}", "value": float(gain)}
+            )
     return rows
 
 

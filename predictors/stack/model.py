@@ -47,7 +47,9 @@ def _features(task: Task, model: Model, search: str, visible: dict[str, Mask], l
     if "known" in kinds:
         yield from evidence.known_terms(task, visible["known"])
     if model["embeddings"]:
-        yield from evidence.votes(task, "embedding", "votes of embedding neighbours", esm.neighbours(task, model["embeddings"], 30), 0.1)
+        yield from evidence.votes(
+            task, "embedding", "votes of embedding neighbours", esm.neighbours(task, model["embeddings"], 30), 0.1
+        )
 
     predicted = []
     for kind, describe in _descriptions(task, model):
@@ -59,7 +61,12 @@ def _features(task: Task, model: Model, search: str, visible: dict[str, Mask], l
         inputs = profile.profile(task, hits, predicted)
         if learning:
             model["profile"], values = profile.fit(task, inputs)
-        yield Feature("profile", "regression on all terms' evidence", ridge.as_matrix(task, values if learning else inputs @ model["profile"]), 0.1)
+        yield Feature(
+            "profile",
+            "regression on all terms' evidence",
+            ridge.as_matrix(task, values if learning else inputs @ model["profile"]),
+            0.1,
+        )
 
 
 def train(task: Task, kinds: tuple[str, ...], embeddings: str, search: str) -> Model:
@@ -68,7 +75,10 @@ def train(task: Task, kinds: tuple[str, ...], embeddings: str, search: str) -> M
 
     # Practice proteins are better connected and better known than targets, so some of them have that hidden.
     random = np.random.RandomState(task.seed)
-    degree = sum((np.diff(one.matrix.indptr) for one in task.networks if one.kind in ("physical", "complex")), np.zeros(len(task.taxa)))
+    degree = sum(
+        (np.diff(one.matrix.indptr) for one in task.networks if one.kind in ("physical", "complex")),
+        np.zeros(len(task.taxa)),
+    )
     shares = {
         "networks": np.mean(degree[task.target_rows] > 0) / np.mean(degree[rows] > 0) if degree[rows].any() else 1,
         "known": task.annotated[task.target_rows].any(axis=1).mean(),
@@ -76,7 +86,12 @@ def train(task: Task, kinds: tuple[str, ...], embeddings: str, search: str) -> M
     visible = {kind: random.random(len(rows)) < min(share, MOST_VISIBLE) for kind, share in shares.items()}
 
     features = _features(practice, model, search, visible, learning=True)
-    table = candidates(practice, list(features), evidence.frequencies(practice, "species" in kinds, practising=True), task.annotated[rows])
+    table = candidates(
+        practice,
+        list(features),
+        evidence.frequencies(practice, "species" in kinds, practising=True),
+        task.annotated[rows],
+    )
     right = table.values_of(task.propagated[rows]) > 0
     model["trees"] = []
     for at, columns in enumerate(task.ontology.aspects.values()):

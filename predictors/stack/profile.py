@@ -19,17 +19,20 @@ def profile(task: Task, hits: Hits | None, predicted: Sequence[Floats]) -> Float
     chosen = np.sort(np.argsort(-task.frequency[terms], kind="stable")[:INPUT_TERMS])
     parts = [np.full((len(task.target_rows), 1), 10.0)]
     if predicted:
-        parts.append(sum(values[:, chosen] for values in predicted) / len(predicted))
+        parts.append(np.mean([values[:, chosen] for values in predicted], axis=0))
     if hits:
         weights = hits.matrix(hits.bitscore)
         amount = weights @ task.annotated
         votes = (weights @ task.propagated[:, terms[chosen]]).toarray()
-        parts += [votes / (amount + _HALF_TRUST)[:, task.ontology.aspect_of[terms[chosen]]], 3 * amount / (amount + _HALF_TRUST)]
+        parts += [
+            votes / (amount + _HALF_TRUST)[:, task.ontology.aspect_of[terms[chosen]]],
+            3 * amount / (amount + _HALF_TRUST),
+        ]
     return np.hstack(parts)
 
 
 def fit(task: Task, inputs: Floats) -> tuple[Floats, Floats]:
-    """Weights learned from the task's targets, which are training proteins, and each one's prediction without itself."""
+    """Weights learned from the task's targets, which are practice proteins, and leave-one-out predictions."""
     parts = []
     for aspect, terms in enumerate(ridge.modelled_terms(task)):
         seen, labels = task.annotated[task.target_rows, aspect], task.propagated[task.target_rows][:, terms]

@@ -18,7 +18,9 @@ def modelled_terms(task: Task) -> list[Ints]:
     return [common[task.ontology.aspect_of[common] == at] for at in range(len(task.ontology.aspects))]
 
 
-def solve(gram: Floats, moment: Floats, penalty: float, inputs: Floats, labels: Floats, seen: Mask) -> tuple[Floats, Floats]:
+def solve(
+    gram: Floats, moment: Floats, penalty: float, inputs: Floats, labels: Floats, seen: Mask
+) -> tuple[Floats, Floats]:
     """The weights, from X'X and X'Y; and the predictions for `inputs`, as if each row that was `seen` had not been."""
     factor = cho_factor(gram + penalty * np.eye(len(gram)), lower=True)
     weights, leverage = cho_solve(factor, moment), np.zeros((len(inputs), 1))

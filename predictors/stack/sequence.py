@@ -21,7 +21,9 @@ Description = Callable[[Ints], tuple[Floats, Floats]]
 def _inputs(model: dict[str, Any], task: Task, describe: Description, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
     for start in range(0, len(rows), _BLOCK):
         block = rows[start : start + _BLOCK]
-        rich, plain = ((values - mean) / scale for values, (mean, scale) in zip(describe(block), model["scales"], strict=True))
+        rich, plain = (
+            (values - mean) / scale for values, (mean, scale) in zip(describe(block), model["scales"], strict=True)
+        )
         species = task.taxa[block, None] == model["species"]
         units = np.maximum(np.hstack([rich, 3.0 * species]) @ model["projection"] + model["offsets"], 0)
         # The larger an input's scale, the less it is penalised.
@@ -38,7 +40,9 @@ def fit(task: Task, describe: Description, with_species: bool) -> tuple[dict[str
     projection = random.normal(size=(width + len(species), UNITS))
     kept = random.random(projection.shape) < 0.2  # each unit sees only some measures
     model: dict[str, Any] = {
-        "scales": [(values.mean(axis=0), np.where(values.std(axis=0) > 1e-6, values.std(axis=0), 1)) for values in sample],
+        "scales": [
+            (values.mean(axis=0), np.where(values.std(axis=0) > 1e-6, values.std(axis=0), 1)) for values in sample
+        ],
         "species": species,
         "projection": projection * kept / np.sqrt(np.maximum(kept.sum(axis=0), 1)),
         "offsets": random.normal(0, 0.5, UNITS),
@@ -57,7 +61,10 @@ def fit(task: Task, describe: Description, with_species: bool) -> tuple[dict[str
                 moments[aspect] += (labels[aspect][block].T @ values).T
 
     seen = task.annotated[task.target_rows]
-    parts = [ridge.solve(grams[at], moments[at], PENALTY, inputs, part[task.target_rows].toarray(), seen[:, at]) for at, part in enumerate(labels)]
+    parts = [
+        ridge.solve(grams[at], moments[at], PENALTY, inputs, part[task.target_rows].toarray(), seen[:, at])
+        for at, part in enumerate(labels)
+    ]
     model["weights"], unseen = ridge.joined(parts)
     return model, unseen
 

@@ -70,7 +70,9 @@ def probability(trees: Trees, features: Floats) -> Floats:
 
 
 @njit(nogil=True, cache=True)
-def _descend(roots: Ints, feature: Ints, threshold: Floats, children: Ints, value: Floats, rows: Floats, added: Floats) -> None:
+def _descend(
+    roots: Ints, feature: Ints, threshold: Floats, children: Ints, value: Floats, rows: Floats, added: Floats
+) -> None:
     for row in range(len(rows)):
         for node in roots:
             added[row, -1] += value[node]

@@ -1,4 +1,4 @@
-"""Inputs for timing: the full GO, with truths and predictions drawn from real annotations and made as large as asked."""
+"""Inputs for timing: the full GO, with truths and predictions drawn from real annotations, at any size."""
 
 from pathlib import Path
 
@@ -37,7 +37,11 @@ def scoring_inputs(folder: Path, proteins=5000, per_protein=500, seed=0, shuffle
     for start in range(0, proteins, 5000):
         block = true[start : start + 5000]
         shape = block.shape[0], per_protein
-        term = np.where(random.random(shape) < 0.5, random.integers(len(terms), size=shape), random.choice(task.labels.indices, shape))
+        term = np.where(
+            random.random(shape) < 0.5,
+            random.integers(len(terms), size=shape),
+            random.choice(task.labels.indices, shape),
+        )
         score = random.beta(1, 3, shape)
         row, column = block.nonzero()
         place = (np.arange(len(row)) - block.indptr[row]) % per_protein
@@ -45,6 +49,11 @@ def scoring_inputs(folder: Path, proteins=5000, per_protein=500, seed=0, shuffle
         protein = np.repeat(np.arange(start, start + shape[0]), per_protein)
         order = random.permutation(len(protein)) if shuffled else slice(None)
         score = score.ravel().round(3).clip(0.001)
-        write(folder / "pred/a.tsv", protein=ids.take(protein[order]), term=terms.take(term.ravel()[order]), score=score[order])
+        write(
+            folder / "pred/a.tsv",
+            protein=ids.take(protein[order]),
+            term=terms.take(term.ravel()[order]),
+            score=score[order],
+        )
     (folder / "go.obo").write_text("\n".join(split.ontology.obo()) + "\n")
     return folder

@@ -1,0 +1,210 @@
+import json
+import os
+import shutil
+
+import pandas as pd
+import plugins
+import pytest
+
+import cafabench
+from cafabench import InputError, predictor
+from cafabench.predictors import registry
+from cafabench.runner.entrants import entrants
+
+FIELDS = {
+    "method",
+    "aspect",
+    "subset",
+    "n",
+    "fmax",
+    "threshold",
+    "precision",
+    "recall",
+    "coverage",
+    "aupr",
+    "auc",
+    "wfmax",
+    "smin",
+}
+
+
+@pytest.fixture(autouse=True)
+def _registry_restored():
+    before = dict(registry.installed())
+    yield
+    registry.installed().clear()
+    registry.installed().update(before)
+
+
+def test_all_with_a_plugin_and_no_search_program(bench, toy, tmp_path):
+    plugins.write(tmp_path / "my.py", "print('loading')", mine="print('working')\n" + plugins.dense())
+    command, bare = ["run", "--all", "my.py", "--split", toy.folder, "--json"], os.environ | {"PATH": ""}
+    first = bench(*command, env=bare)
+    rows = json.loads(first.stdout)
+    assert {row["method"] for row in rows} == {*registry.installed(), "mine"} - {"esm-knn", "stack-esm"}
+    assert all(row.keys() >= FIELDS for row in rows) and "Skipped esm-knn: it needs embeddings" in first.stderr
+
+    published = {path: path.stat().st_mtime_ns for path in (tmp_path / "leaderboard/toy").iterdir()}
+    plugins.write(tmp_path / "my.py", "# an edit", mine=plugins.dense())
+    again = bench(*command, env=bare)
+    assert [line.split()[1] for line in again.stderr.splitlines() if line.startswith("Ran")] == ["mine"]
+    assert json.loads(again.stdout) == rows
+    assert published == {path: path.stat().st_mtime_ns for path in (tmp_path / "leaderboard/toy").iterdir()}
+    assert not (tmp_path / "leaderboard/toy/expected.json").exists()
+
+
+def test_whatever_a_method_depends_on_makes_it_run_again(toy, tmp_path):
+    for name, text in {"helper_module.py": "SCALE = 0.5", "named.txt": "1", "opened.txt": "1"}.items():
+        (tmp_path / name).write_text(text)
+    step = (
+        "import helper_module\ndef step(task):\n"
+        f"    return helper_module.SCALE * float(open({str(tmp_path / 'opened.txt')!r}).read())"
+    )
+    path = plugins.write(tmp_path / "my.py", step, mine=plugins.dense("task.compute(step)"))
+
+    def threshold(**options):
+        return cafabench.run(f"{path}[file={tmp_path / 'named.txt'}]", split=toy, resamples=10, **options).threshold[
+            0
+        ], plugins.ran(tmp_path)
+
+    first, _ = threshold()
+    assert threshold() == (first, []) and threshold(protocol="cafaeval")[1] == []
+    assert threshold(seed=1) == (first, ["mine"])
+    for name, text in {"named.txt": "2", "helper_module.py": "SCALE = 0.0", "opened.txt": "0"}.items():
+        (tmp_path / name).write_text(text)
+        found, ran = threshold()
+        assert ran == ["mine"] and (found == first) == (name == "named.txt")
+
+
+def test_a_shared_step_runs_once_and_is_read_only(toy, tmp_path):
+    step = (
+        f"def step(task, power):\n    open({str(tmp_path / 'ran.log')!r}, 'a').write('step ')\n"
+        f"    return {{'shares': task.frequency ** power}}"
+    )
+    use = "shares = task.compute(step, power=2)['shares']\nassert not shares.flags.writeable\n" + plugins.dense(
+        "shares"
+    )
+    cafabench.run(plugins.write(tmp_path / "my.py", step, one=use, two=use), split=toy, resamples=10)
+    assert plugins.ran(tmp_path) == ["one", "step", "two"]
+
+
+def test_a_function_a_file_and_the_scorer_agree(toy, tmp_path):
+    def guess(task):
+        return (
+            task.annotations.groupby("term")
+            .size()
+            .div(50)
+            .clip(upper=1)
+            .reset_index(name="score")
+            .merge(pd.Series(task.targets, name="protein"), how="cross")
+        )
+
+    guess(toy.task()).to_csv(tmp_path / "theirs.csv.gz", index=False)
+    theirs = f"{tmp_path / 'theirs.csv.gz'}[trained_on=Swiss-Prot,trained_until=2021-03]"
+    scores = cafabench.run(
+        predictor("mine", trained_on="x", trained_until="2019")(guess), theirs, split=toy, resamples=10
+    )
+    assert scores.groupby("method").newer_data.all().to_dict() == {"mine": False, "theirs": True}
+    alone = cafabench.score(tmp_path / "theirs.csv.gz", split=toy).drop(columns="method")
+    for _, rows in scores.groupby("method"):
+        pd.testing.assert_frame_equal(rows[alone.columns].reset_index(drop=True), alone)
+
+
+def test_an_entry_point(bench, toy, tmp_path):
+    plugins.write(tmp_path / "their_package.py", theirs=plugins.dense())
+    (tmp_path / "their_package-1.dist-info").mkdir()
+    (tmp_path / "their_package-1.dist-info/METADATA").write_text("Name: their-package\nVersion: 1\n")
+    (tmp_path / "their_package-1.dist-info/entry_points.txt").write_text(
+        "[cafabench.predictors]\ntheirs = their_package:theirs\nbroken = nowhere:x\n"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    assert "alpha=0.5" in bench("list", env=environment).stdout
+    assert "theirs" in bench("run", "theirs", "--split", toy.folder, env=environment).stdout
+
+
+def test_grids_and_parameters():
+    found = entrants(
+        ["smiss[scaling=one,none, seq=0]", "gmup-normal[hidden=search,4]", "prior[top=none]", "prior[top=none]"]
+    )
+    assert [one.label for one in found[:2]] == ["smiss[scaling=one,seq=0]", "smiss[scaling=none,seq=0]"]
+    assert [one.chosen for one in found[1:]] == [
+        {"scaling": "none", "seq": 0.0},
+        {"hidden": "search"},
+        {"hidden": 4},
+        {"top": None},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("smis", "Did you mean smiss"),
+        ("mis[colour=red]", "no parameter colour"),
+        ("mis[scaling=up]", "one, max, none"),
+        ("mis[none]", "key=value"),
+        ("absent.py", "Cannot read"),
+        (len, "not a method"),
+    ],
+)
+def test_bad_specs(spec, message):
+    with pytest.raises(InputError, match=message):
+        entrants([spec])
+
+
+def test_bad_plugins(tmp_path):
+    for top, bodies, message in (
+        ("", {"prior": "pass"}, "already a method called prior"),
+        ("1 / 0", {}, r"ZeroDivisionError.*my\.py, line 4"),
+        ("", {}, "registers no method"),
+    ):
+        with pytest.raises(InputError, match=message):
+            entrants([plugins.write(tmp_path / "my.py", top, **bodies)])
+
+
+def test_files_with_one_name_stay_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a/prior.tsv", "b/prior.tsv"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).touch()
+    for specs in (["a/prior.tsv", "prior", "b/prior.tsv"], ["prior", "a/prior.tsv", "b/prior.tsv"]):
+        assert sorted(one.label for one in entrants(specs)) == ["a/prior.tsv", "b/prior.tsv", "prior"]
+
+
+def test_folds_give_a_mean_and_a_spread(files, tmp_path):
+    from cafabench.datasets.building.own import Recipe
+    from cafabench.predictors.baselines import prior
+
+    split = Recipe(files / "go.obo", [files / "proteins.fasta"], [files / "before.tsv"], folds=3, share=0.3).build(
+        tmp_path / "cv"
+    )
+    each = (
+        pd.concat(cafabench.score(prior(split.task(fold)), split=split, fold=fold) for fold in split.folds)
+        .groupby("aspect", sort=False)
+        .fmax
+    )
+    found = cafabench.run("prior", split=split)
+    assert found.fmax.tolist() == pytest.approx(each.mean().tolist()) and found.fmax_sd.tolist() == pytest.approx(
+        each.std().tolist()
+    )
+    assert ((found.fmax_low < found.fmax) & (found.fmax < found.fmax_high)).all()
+    shutil.copy(files / "before.tsv", tmp_path / "one.tsv")
+    with pytest.raises(InputError, match="one file for each"):
+        cafabench.run(tmp_path / "one.tsv", split=split)
+
+
+def test_compare(bench, toy):
+    rows = pd.DataFrame(
+        json.loads(
+            bench("compare", "blast-knn", "prior", "blast-knn[search=diamond]", "--split", toy.folder, "--json").stdout
+        )
+    )
+    gain, same = rows[rows.against == "prior"], rows[rows.against != "prior"]
+    scores = (
+        cafabench.run("blast-knn", "prior", split=toy)
+        .query("subset == 'all'")
+        .pivot(index="aspect", columns="method", values="fmax")
+    )
+    assert gain.difference.tolist() == pytest.approx((scores["blast-knn"] - scores.prior)[gain.aspect].tolist())
+    assert (gain.low > 0).all() and (gain.p_corrected < 0.05).all() and (gain.p_corrected > gain.p).all()
+    assert same[["difference", "low", "high", "p"]].to_numpy().tolist() == [[0, 0, 0, 1]] * 3
+    assert "better" in bench("compare", "blast-knn", "prior", "--split", toy.folder, "--metric", "smin").stdout

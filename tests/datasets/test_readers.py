@@ -1,0 +1,311 @@
+import gzip
+import re
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import world
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cafabench import InputError, read_ontology
+from cafabench.datasets.readers.annotations import read_annotations
+from cafabench.datasets.readers.columns import PROTEIN, SCORE, term_column
+from cafabench.datasets.readers.expression import most_correlated, read_expression
+from cafabench.datasets.readers.fasta import read_fasta
+from cafabench.datasets.readers.hic import hic_network
+from cafabench.datasets.readers.pairs import read_complexes, read_pairs
+from cafabench.datasets.readers.tables import read_table
+from cafabench.datasets.vocabulary import Vocabulary
+
+
+@pytest.fixture(scope="module")
+def ontology(files):
+    return read_ontology(files / "go.obo")
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="input.txt"):
+        (tmp_path / name).write_bytes(content.encode())
+        return tmp_path / name
+
+    return write
+
+
+def gaf(protein, term, code="IDA", qualifier="", width=17):
+    fields = [
+        "UniProtKB",
+        protein,
+        "name",
+        qualifier,
+        term,
+        "PMID:1",
+        code,
+        "",
+        "F",
+        'a "quoted name',
+        "",
+        "protein",
+        "taxon:9606",
+        "20190101",
+        "GOA",
+        "",
+        "",
+    ]
+    return "\t".join(fields[:width]) + "\n"
+
+
+def listed(pairs, spelling=0):
+    return [tuple(map(str, pair)) for pair in zip(pairs.a[spelling], pairs.b[spelling], strict=True)]
+
+
+def test_ids_are_matched_however_spelled(ontology):
+    assert Vocabulary.of(["P12345", "NA", "00123"]).find(
+        ["sp|P12345|NAME", "UniProtKB:P12345", "NA", "123", "p12345"]
+    ).tolist() == [0, 0, 1, -1, -1]
+    assert set(ontology.vocabulary().find(["go:1000002", "GO_1000002"])) == {ontology.index["GO:1000002"]}
+
+
+def test_ontology_edges(file):
+    extra = {"B": "relationship: part_of A ! x\nrelationship: regulates C\nrelationship: part_of S\n"}
+    ontology = read_ontology(
+        file(
+            world.obo({"R": [], "A": ["R"], "B": [], "C": ["R"], "S": []}, lambda t: "y" if t == "S" else "x", extra)
+            + "\n[Typedef]\nid: part_of\nis_a: z\n"
+        )
+    )
+    assert {ontology.terms[at] for at in ontology.ancestors[[ontology.index["B"]]].indices} == {"B", "A", "R"}
+    assert read_ontology(file("\n".join(ontology.obo()), "again.obo")).table.equals(ontology.table)
+
+
+def test_a_changed_or_damaged_cached_ontology_is_compiled_again(file, fresh_cache):
+    assert len(read_ontology(file(world.obo({"R": [], "A": ["R"]})))) == 2
+    (entry,) = (fresh_cache / "ontologies").iterdir()
+    entry.write_bytes(entry.read_bytes().replace(b"name of A", b"name of Z"))
+    assert read_ontology(file(world.obo({"R": [], "A": ["R"]}))).names == ("name of A", "name of R")
+    assert len(read_ontology(file(world.obo({"R": []})))) == 1
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "message"),
+    [
+        (
+            read_ontology,
+            world.obo({"R": [], "A": ["R", "B"], "B": ["A"]}),
+            r"line \d+: the ontology has a cycle through [AB], [AB]",
+        ),
+        (read_ontology, world.obo({"GO:2": ["GO:1"]}), "line 4: GO:2 is_a GO:1, which the file does not define"),
+        (read_ontology, "[Term]\nname: x\n\n[Term]\nid: A\n", r"line 1: this \[Term\] has no id"),
+        (read_ontology, "P1\tGO:1\n", "not an OBO ontology"),
+        (read_fasta, ">a\nMK\n>b\nMA\n>a\nML\n", "line 5: a appears again with another sequence"),
+        (read_fasta, ">a\nMK\n>b\n", "line 3: b has no sequence"),
+        (read_fasta, ">a\nMK?\n", "holds '\\?'"),
+        (read_fasta, ">a\n" + "M" * 100_001, "more than 100,000 residues"),
+        (read_fasta, "P1\tGO:1\n", "not FASTA"),
+        (read_expression, "gene\ta\tb\nx\t1\t2\ny\t1\n", "line 3: 1 values where other rows have 2"),
+        (read_expression, "x\t1\t2\ny\t1\thigh\n", "line 2: 'high' is not a number"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else None,
+)
+def test_refusals(file, reader, content, message):
+    with pytest.raises(InputError, match=message):
+        reader(file(content))
+
+
+def test_fasta_forms(file):
+    rows = read_fasta(
+        file("\ufeff; note\r\n>sp|P1|A_HUMAN Kinase OX=9606\r\nmk v\r\n\r\nLA*\r\n>NA\nM*K\n>P1\nMKVLA")
+    ).to_pylist()
+    assert [tuple(row.values()) for row in rows] == [("P1", "A_HUMAN", 9606, "MKVLA"), ("NA", "", 0, "MXK")]
+
+
+@pytest.mark.parametrize("width", [15, 17])
+def test_gaf_keeps_experimental_rows_without_not(file, ontology, width):
+    rows = [
+        ("A", "IDA", ""),
+        ("B", "IEA", ""),
+        ("C", "IMP", "NOT|enables"),
+        ("D", "HDA", "contributes_to"),
+        ("E", "IMP", "NOT"),
+    ]
+    path = file(
+        "!gaf-version: 2.1\n"
+        + "".join(gaf(protein, "GO:1000002", code, qualifier, width) for protein, code, qualifier in rows)
+    )
+    read = read_annotations(path, ontology)
+    assert (read.rows["protein"].to_pylist(), read.left_out) == (
+        ["A", "D"],
+        {"NOT qualifier": 2, "other evidence code": 1},
+    )
+    assert read_annotations(path, ontology, codes=None).rows["protein"].to_pylist() == ["A", "B", "D"]
+
+
+def test_gpad_2_and_tables_with_codes(file, ontology):
+    gpad = (
+        "!gpad-version: 2.0\nUniProtKB:A\t\tRO:1\tGO:1000002\tPMID:1\tECO:0000314\t\t\t2020\tx\n"
+        "UniProtKB:B\tNOT\tRO:1\tGO:1000002\tPMID:1\tECO:0000314\t\t\t2020\tx\n"
+    )
+    for content in (
+        gpad,
+        "A\tGO:1000002\tIDA\nB\tGO:1000002\tIEA\n",
+        "Evidence,term,gene\nIDA,GO:1000002,A\nIEA,GO:1000002,B\n",
+    ):
+        assert read_annotations(file(content), ontology).rows.select([0, 1, 2]).to_pylist() == [
+            {"protein": "A", "term": "GO:1000002", "evidence": "IDA"}
+        ]
+
+
+def test_pair_lists_and_complexes(file):
+    for content in (
+        "a1\tb1\na2\tb2\n",
+        "My screen\nprey,score,bait\nb1,1,a1\nb2,2,a2\n",
+        "# note\na1 b1 0.9\na2 b2 0.8",
+    ):
+        assert listed(read_pairs(file(content))) == [("a1", "b1"), ("a2", "b2")]
+    assert listed(read_complexes(file("c,a,b\nd,e,\n"))) == [("a", "b"), ("a", "c"), ("b", "c"), ("d", "e")]
+
+
+def test_expression_forms(file):
+    for content in (
+        "gene\tt1\tt2\nNA\t1.5\tNA\ny\t-2\t3e1\n",
+        "Run 7\n;1;2\nNA;1,5;\ny;-2;30\n",
+        '"t1" "t2"\n"NA" 1.5 NaN\n"y" -2 30\n',
+    ):
+        genes, values = read_expression(file(content))
+        assert genes == ["NA", "y"]
+        np.testing.assert_equal(values, [[1.5, np.nan], [-2, 30]])
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_top_correlations_equal_pandas(missing):
+    random = np.random.default_rng(0)
+    values = np.where(random.random((1500, 12)) < missing, np.nan, random.normal(size=(1500, 12)))
+    values[7] = 3
+    expected = (
+        pd.DataFrame(values.T).corr(min_periods=6).where(np.triu(np.ones((1500, 1500), bool), 1)).stack().nlargest(300)
+    )
+    assert list(zip(*most_correlated(values, 300), strict=True)) == list(expected.index)
+
+
+def test_correlations_never_hold_all_pairs():
+    tracemalloc.start()
+    most_correlated(np.random.default_rng(0).normal(size=(8000, 10)), 1000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8000**2 * 8 / 2
+
+
+def test_hic_from_text_and_from_cooler(file, tmp_path):
+    import cooler
+
+    bins = pd.DataFrame({"chrom": ["chr1", "chr1", "chr2"], "start": [0, 100, 0], "end": [100, 200, 100]})
+    pixels = pd.DataFrame({"bin1_id": [0, 0, 0, 1], "bin2_id": [0, 1, 2, 1], "count": [9, 4, 5, 1]})
+    cooler.create_cooler(str(tmp_path / "a.cool"), bins, pixels)
+    text = world.tsv(tmp_path / "a.bg2", [(*bins.loc[a], *bins.loc[b], count) for a, b, count in pixels.to_numpy()])
+    genes = file("track name=genes\n1\t0\t20\tA\n1\t60\t120\tB\n1\t90\t190\tC\n2\t5\t9\tD\n2\t500\t600\tE\n")
+    for contacts in (text, tmp_path / "a.cool"):
+        pairs = hic_network(contacts, genes, threshold=5)
+        assert (sorted(listed(pairs)), pairs.left_out.total()) == ([("A", "B"), ("A", "D"), ("B", "D")], 1)
+
+
+SEEDS = [
+    world.obo({"R": [], "A": ["R"]}, extra={"A": "alt_id: Z\nreplaced_by: R\n"}),
+    ">sp|P1|A OX=1\nMKV\n>b\nMA\n",
+    gaf("A", "GO:1000002") * 2,
+    "a\tb\nc\td\n",
+    "g,1,2\nx,1,2\n",
+    "ID   X\nAC   P1;\nDR   GO; GO:1; F:x; IDA:y.\n//\n",
+    "protein1 protein2 combined_score\n1.a 1.b 500\n",
+    "uniprotkb:A\tuniprotkb:B" + "\t-" * 40 + "\n",
+]
+
+
+@given(
+    seed=st.sampled_from(SEEDS),
+    edits=st.lists(st.tuples(st.integers(0, 400), st.text('\t\n ,;:|"#![]{}>*\\aZ1é\0\x1c', max_size=3)), max_size=5),
+)
+def test_every_parser_gives_a_result_or_a_clear_error(file, ontology, seed, edits):
+    for at, piece in edits:
+        seed = seed[: at % len(seed)] + piece + seed[at % len(seed) + 1 :] or " "
+    path = file(seed)
+    for reader in (
+        read_ontology,
+        read_fasta,
+        read_pairs,
+        read_complexes,
+        read_expression,
+        lambda path: read_annotations(path, ontology),
+    ):
+        try:
+            assert reader(path) is not None
+        except InputError as error:
+            assert path.name in str(error)
+
+
+class TestPublicSamples:
+    """Each is compared with a plain reading of its lines."""
+
+    @pytest.fixture
+    def sample(self, shared):
+        def load(name):
+            with gzip.open(shared / "samples" / name, "rt") as lines:
+                return shared / "samples" / name, [
+                    line.rstrip("\n") for line in lines if line.strip() and line[0] not in "!#"
+                ]
+
+        return load
+
+    @pytest.mark.parametrize(
+        ("name", "qualifier"),
+        [
+            ("goa_yeast.gaf.gz", 3),
+            ("test-qualifiers-2.2.gaf.gz", 3),
+            ("goa_yeast.gpa.gz", 2),
+            ("truncated-pombase.gpad.gz", 2),
+        ],
+    )
+    def test_annotation_tables(self, sample, ontology, name, qualifier):
+        path, lines = sample(name)
+        expected = [
+            (row[1], row[qualifier + 1]) for row in (line.split("\t") for line in lines) if "NOT" not in row[qualifier]
+        ]
+        rows = read_annotations(path, ontology, codes=None).rows.to_pandas()
+        assert (
+            list(zip(rows.protein, rows.term, strict=True)) == expected and not rows.evidence.str.contains("ECO").any()
+        )
+
+    @pytest.mark.parametrize(("name", "first"), [("P62258.dat.gz", "P62258"), ("uniprot_multi_ex.dat.gz", "P00750")])
+    def test_flat_files(self, sample, ontology, name, first):
+        path, lines = sample(name)
+        rows = read_annotations(path, ontology, codes=None).rows
+        assert rows["term"].to_pylist() == [line[9:19] for line in lines if line.startswith("DR   GO;")]
+        assert rows["protein"][0].as_py() == first and "9606" in rows["taxon"][0].as_py()
+
+    def test_interactions(self, sample):
+        path, lines = sample("biogrid_tab3.txt.gz")
+        assert listed(read_pairs(path), 3) == [tuple(line.split("\t")[7:9]) for line in lines]
+        for name in ("intact_10075675.mitab.gz", "mitab28.txt.gz"):
+            path, lines = sample(name)
+            expected = [
+                tuple(re.findall(r"uniprotkb:(\w+)", line)[:2]) for line in lines if line.split("\t")[35:36] != ["true"]
+            ]
+            assert listed(read_pairs(path)) == expected
+        path, lines = sample("string_links_detailed.txt.gz")
+        assert listed(read_pairs(path)) == [
+            tuple(line.split()[:2]) for line in lines[1:] if int(line.split()[-1]) >= 400
+        ]
+
+    def test_submissions_and_fasta(self, sample, ontology):
+        columns = [PROTEIN, term_column(ontology), SCORE]
+        path, lines = sample("cafa_submission_TEST1_1_9606.txt.gz")
+        assert read_table(path, columns)["score"].to_pylist() == [float(line.split()[2]) for line in lines[2:-1]]
+        with pytest.raises(
+            InputError, match="line 4: no score"
+        ):  # CAFA-pi ranks proteins for one process, and names no term
+            read_table(sample("cafapi_ZZZ_1_237561_0042710.txt.gz")[0], columns)
+        path, lines = sample("uniprot_headers.fasta.gz")
+        proteins = read_fasta(path).to_pydict()
+        assert proteins["protein"] == [line.split("|")[1] for line in lines if line[0] == ">"]
+        assert "".join(proteins["sequence"]) == "".join(line for line in lines if line[0] != ">").upper()

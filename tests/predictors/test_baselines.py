@@ -1,0 +1,37 @@
+from math import log
+
+import pytest
+import world
+
+from cafabench.predictors.baselines import blast, blast_knn, gotcha, prior
+
+
+@pytest.fixture
+def task(ontology):
+    sequences = {"t": "MT", "lone": "ML", "p": "MP", "twin": "MP", "q": "MQ", "r": "MR"}
+    annotations = [("p", "B"), ("twin", "Y"), ("q", "A"), ("q", "C"), ("r", "C")]
+    return world.task(
+        ontology, sequences, annotations, ["t", "lone"], hits=[("t", "p", 0, 300, 40), ("t", "q", 1e-20, 100, 90)]
+    )
+
+
+def of(protein, **scores):
+    return pytest.approx({(protein, term): score for term, score in scores.items()})
+
+
+def test_prior(task):
+    shares = {"R": 1, "A": 2 / 3, "B": 1 / 3, "C": 2 / 3, "X": 1, "Y": 1}
+    assert world.as_dict(task, prior(task)) == pytest.approx(
+        {(p, term): share for p in task.targets for term, share in shares.items()}
+    )
+    assert {term for _, term in world.as_dict(task, prior(task, top=5))} == set("RACXY")
+
+
+def test_blast(task):
+    assert world.as_dict(task, blast(task)) == of("t", R=0.9, A=0.9, B=0.4, C=0.9, X=0.4, Y=0.4)
+
+
+def test_votes_count_only_hits_annotated_in_the_aspect(task):
+    assert world.as_dict(task, blast_knn(task)) == of("t", R=1, A=1, B=0.75, C=0.25, X=1, Y=1)
+    near, far = -log(1e-180), -log(1e-20)
+    assert world.as_dict(task, gotcha(task)) == of("t", R=1, A=1, B=near / (near + far), C=far / (near + far), X=1, Y=1)

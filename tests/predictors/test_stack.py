@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import Ridge
+
+from cafabench.datasets import embeddings
+from cafabench.predictors.stack import composition, evidence, model, ridge, trees
+from cafabench.predictors.stack.methods import stack
+
+
+def test_trees_as_arrays_predict_as_scikit_learn():
+    random = np.random.default_rng(0)
+    features = random.random((3000, 4)).round(2).astype(np.float32)
+    fitted = HistGradientBoostingClassifier(max_iter=20).fit(
+        features, random.random(3000) < features[:, 0] * features[:, 1]
+    )
+    arrays = trees.as_arrays(fitted)
+    assert trees.probability(arrays, features) == pytest.approx(fitted.predict_proba(features)[:, 1])
+    importance = np.abs(trees.contributions(arrays, features)).mean(axis=0)
+    assert importance[:2].min() > 3 * importance[2:4].max()
+
+
+def test_sampling_the_wrong_candidates_keeps_probabilities_calibrated():
+    random = np.random.default_rng(0)
+    chance = random.choice([0.02, 0.2, 0.7], 60_000)
+    forest = trees.fit(chance[:, None], random.random(len(chance)) < chance, np.ones(len(chance)), seed=0)
+    assert trees.probability(forest, np.array([[0.02], [0.2], [0.7]])) == pytest.approx([0.02, 0.2, 0.7], abs=0.02)
+
+
+def test_leave_one_out_equals_refitting():
+    random = np.random.default_rng(0)
+    inputs, labels, seen = random.normal(size=(12, 4)), random.random((12, 2)), np.arange(12) < 9
+    _, unseen = ridge.solve(inputs[seen].T @ inputs[seen], inputs[seen].T @ labels[seen], 2.0, inputs, labels, seen)
+    for row in range(12):
+        others = seen & (np.arange(12) != row)
+        assert unseen[row] == pytest.approx(
+            Ridge(2.0, fit_intercept=False).fit(inputs[others], labels[others]).predict(inputs[[row]])[0]
+        )
+
+
+def test_composition_by_hand():
+    measures, pairs = composition.describe(["AAKX", "D" * 30 + "L" * 21 + "D" * 30])
+    assert (measures[0, :20] ** 2).tolist() == pytest.approx([0.5, *[0] * 7, 0.25, *[0] * 11])
+    assert pairs[0].nonzero()[0].tolist() == [0, 8] and measures[:, 85].tolist() == [
+        0,
+        1,
+    ]  # AA and AK; one membrane helix
+
+
+def test_a_practice_proteins_terms_never_reach_its_own_evidence(toy):
+    task = toy.task()
+    rows, protein, columns = task.training_table.to_pandas(), task.training_rows[5], task.ontology.aspects["MF"]
+    changed = rows.assign(term=np.where((rows.protein == protein) & (rows.term < columns.stop), 0, rows.term))
+    assert not changed.equals(rows)
+
+    def evidence_about(task):
+        task, visible = task.with_targets(np.array([protein])), np.ones(1, bool)
+        hits = evidence.usable_hits(task, "diamond")
+        found = [*evidence.homology(task, hits), *evidence.smiss(task, hits), *evidence.networks(task, hits, visible)]
+        found += [evidence.net_score(task, "diamond", True), next(evidence.known_terms(task, visible))]
+        sparse = [one.values.toarray()[0, columns] for one in found if one.values.shape[1] == len(task.terms)]
+        return np.concatenate(
+            [*sparse, *(values[columns] for values in next(evidence.frequencies(task, True, True))[1:])]
+        )
+
+    assert evidence_about(task) == pytest.approx(
+        evidence_about(replace(task, training_table=pa.Table.from_pandas(changed)))
+    )
+
+
+def test_scores_are_consistent_with_the_ontology_whatever_is_left_out(toy):
+    task = toy.task()
+    child, parent = task.ontology.parents.nonzero()
+    for without in ("nothing", "homology+species", "+".join(model.KINDS)):
+        scores = stack(task, without).toarray()
+        assert scores.any() and (scores[:, parent] >= scores[:, child]).all()
+
+
+def test_embedding_resumes_and_is_cached_by_sequence(fresh_cache, monkeypatch):
+    encoded = []
+
+    def encode(sequences):
+        if len(encoded) == 2 and "stop" not in encoded:
+            encoded.append("stop")
+            raise KeyboardInterrupt
+        encoded.extend(sequences)
+        return np.array([[len(sequence), 1.0] for sequence in sequences])
+
+    monkeypatch.setattr(embeddings, "_encoder", lambda name: encode)
+    monkeypatch.setattr(embeddings, "SHARD", 2)
+    with pytest.raises(KeyboardInterrupt):
+        embeddings.embed(["MMM", "M", "MM", "M"])
+    assert embeddings.embed(["MMM", "M", "MM", "M"])[:, 0].tolist() == [3, 1, 2, 1]
+    assert encoded == ["M", "MM", "stop", "MMM"]
+
+
+def test_esm2_embeddings_are_the_models_mean_over_residues(files):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    sequences = ["MKVLAAGIV", "MKTAYIAKQRQISFVKSHFSRQLEERLGLIEVQ"]
+    tokenizer, esm = (
+        kind.from_pretrained(embeddings.ESM2) for kind in (transformers.AutoTokenizer, transformers.AutoModel)
+    )
+    with torch.no_grad():
+        expected = [
+            esm(**tokenizer(one, return_tensors="pt")).last_hidden_state[0, 1:-1].mean(0).numpy() for one in sequences
+        ]
+    assert embeddings.embed(sequences) == pytest.approx(np.array(expected), abs=1e-4)
