@@ -41,7 +41,7 @@ def named_files(parameters: Mapping[str, Any]) -> dict[str, str]:
 def watch_reads() -> None:
     """From now on, count every file that Python opens for reading among the user's files."""
 
-    def record(event: str, arguments: tuple[object, ...]) -> None:
+    def record(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(arguments[0], str | Path) and isinstance(arguments[2], int):
             path = os.path.abspath(arguments[0])
             if arguments[2] & (os.O_WRONLY | os.O_RDWR) == 0 and not path.endswith((".pyc", ".nbi", ".nbc")):
@@ -56,10 +56,9 @@ def depend_on(files: Iterable[str]) -> None:
 
 def user_files() -> dict[str, str]:
     """The checksums of the modules loaded, and the files read, that belong to no library."""
-    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), *_own_folders()]
-    system = tuple(
-        f"{Path(place).absolute()}{os.sep}" for place in (*libraries, cache_folder(), "/proc", "/sys", "/dev")
-    )
+    libraries: list[str | Path] = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), *_own_folders()]
+    libraries += [cache_folder(), "/proc", "/sys", "/dev"]
+    system = tuple(f"{Path(place).absolute()}{os.sep}" for place in libraries)
     modules = (vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__"))
     found = _checksums(file for file in {*modules, *_opened} if isinstance(file, str) and not file.startswith(system))
     # Code that was edited while it ran matches no version of itself.

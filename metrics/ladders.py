@@ -28,7 +28,7 @@ class Ladders(NamedTuple):
 
 
 @njit(inline="always")
-def place(values: Floats, offset: Ints, first: Ints, ladder: int, score: float) -> int:
+def place(values: Floats, offset: Ints, first: Ints, ladder: int, score: float) -> np.uint64:
     """The position in `values` after the last of one list's values that is at most `score`."""
     bucket = offset[ladder] + np.uint64(score * (offset[ladder + 1] - offset[ladder] - 2))
     low, high = np.uint64(first[bucket]), np.uint64(first[bucket + np.uint64(1)])

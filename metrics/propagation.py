@@ -52,7 +52,7 @@ class Scratch(NamedTuple):
 
 
 @njit(nogil=True, cache=True)
-def climb(graph: Graph, rows: Rows, protein: int, scratch: Scratch) -> int:
+def climb(graph: Graph, rows: Rows, protein: int, scratch: Scratch) -> np.int64:
     """Propagate one protein's scores, and return how many terms then have one.
 
     Children come before parents, so taking the pending terms in order visits each term and edge once.

@@ -51,7 +51,7 @@ class Validation:
                 advance(1)
         return pd.concat(frames, ignore_index=True)
 
-    def _judged(self, task: Task, mode: str, **settings: Any) -> pd.DataFrame:
+    def _judged(self, task: Task, mode: Mode, **settings: Any) -> pd.DataFrame:
         """The targets' candidates in the aspects where they have a truth, each marked right or not."""
         ontology, truth = task.ontology, self.split.table("truth").to_pandas()
         true = ontology.propagate(incidence(truth["protein"], truth["term"], task.labels.shape)).sorted_indices()

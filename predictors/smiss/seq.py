@@ -26,7 +26,8 @@ def fragments(sequences: Sequence[str], length: int) -> tuple[Ints, Ints]:
     """For each window of the usual twenty letters: its sequence's position, and the window as a number."""
     letters = np.append(letters_of(sequences), np.full(length - 1, -1, np.int8))
     windows = len(letters) - length + 1
-    code, valid = np.zeros(windows, np.int32 if length < 8 else np.int64), np.ones(windows, bool)
+    code: Ints = np.zeros(windows, np.int32 if length < 8 else np.int64)
+    valid = np.ones(windows, bool)
     for offset in range(length):
         code *= 20
         code += letters[offset : offset + windows]

@@ -18,7 +18,7 @@ from cafabench.predictors.transfer import Search, carriers
 
 
 def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
-    """One model serves the split's targets and any new sequences. It learns from frozen DIAMOND hits, if any."""
+    """One model serves the split's targets and new sequences. It learns from frozen DIAMOND hits, if any."""
     left_out = set(without.split("+")) - {"nothing"}
     require(left_out <= set(KINDS), f"The kinds of evidence are {'+'.join(KINDS)}")
     if not len(np.intersect1d(task.practice_rows, task.training_rows)):
