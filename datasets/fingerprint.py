@@ -56,7 +56,12 @@ def depend_on(files: Iterable[str]) -> None:
 
 def user_files() -> dict[str, str]:
     """The checksums of the modules loaded, and the files read, that belong to no library."""
-    libraries: list[str | Path] = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), *_own_folders()]
+    libraries: list[str | Path] = [
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+        sysconfig.get_path("stdlib"),
+        *_own_folders(),
+    ]
     libraries += [cache_folder(), "/proc", "/sys", "/dev"]
     system = tuple(f"{Path(place).absolute()}{os.sep}" for place in libraries)
     modules = (vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__"))

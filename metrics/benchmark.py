@@ -110,7 +110,9 @@ def benchmarks(
         )
         if protocol.pooled and subsets:  # the others are known in some aspect
             found.append(
-                whole.among("no-knowledge", np.asarray(subsets.get("no-knowledge", np.zeros((proteins, 1))).any(axis=1)))
+                whole.among(
+                    "no-knowledge", np.asarray(subsets.get("no-knowledge", np.zeros((proteins, 1))).any(axis=1))
+                )
             )
         else:
             found += [whole, *(whole.among(name, mask[:, part]) for name, mask in subsets.items() if len(subsets) > 1)]

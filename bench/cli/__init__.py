@@ -41,6 +41,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     sys.setswitchinterval(0.0002)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")
     log.setLevel(logging.INFO)
     try:

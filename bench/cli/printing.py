@@ -23,7 +23,12 @@ def print_table(
 
     console, cells = Console(highlight=False, markup=False, emoji=False), [list(row) for row in rows]
     table = Table(
-        title=Text(title, "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0)
+        title=Text(title, "bold") if title else None,
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_edge=False,
+        padding=(0, 1, 0, 0),
     )
     for at, heading in enumerate(headings):
         numeric = any(isinstance(row[at], int | float) for row in cells)

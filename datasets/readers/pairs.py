@@ -16,8 +16,8 @@ from cafabench.datasets.readers.text import FilePath, Text, open_text
 
 MAX_COMPLEX = 3_000
 STRING_CONFIDENCE = 400  # STRING's "medium confidence", which its own site applies by default
-_A = Column("a", "protein1 proteina gene1 genea interactora node1 source bait from id1")
-_B = Column("b", "protein2 proteinb gene2 geneb interactorb node2 target prey to id2")
+_A = Column("protein1", "a proteina gene1 genea interactora node1 source bait from id1")
+_B = Column("protein2", "b proteinb gene2 geneb interactorb node2 target prey to id2")
 _BIOGRID = ["SWISS-PROT Accessions", "TREMBL Accessions", "Systematic Name", "Official Symbol", "Entrez Gene"]
 
 
@@ -50,7 +50,7 @@ def read_pairs(path: FilePath) -> Pairs:
         if first.startswith("protein1") and "combined_score" in first:
             return _string(text)
         rows = _rows(text, detect(text, [_A, _B]))
-        return Pairs([rows["a"]], [rows["b"]])
+        return Pairs([rows[_A.name]], [rows[_B.name]])
 
 
 def read_complexes(path: FilePath) -> Pairs:
@@ -97,5 +97,5 @@ def _string(text: Text) -> Pairs:
 
     parts = list(stream_text(text, detect(text, [_A, _B, Column("combinedscore", bounds=(0, 1000))]), confident))
     rows = pa.concat_tables(kept for kept, _ in parts)
-    a, b = ([rows[side], _first(rows[side], r"^\d+\.(.*)")] for side in "ab")
+    a, b = ([rows[side], _first(rows[side], r"^\d+\.(.*)")] for side in (_A.name, _B.name))
     return Pairs(a, b, Counter({f"score under {STRING_CONFIDENCE}": sum(read for _, read in parts) - len(rows)}))

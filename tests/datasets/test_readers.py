@@ -104,7 +104,8 @@ def test_a_changed_or_damaged_cached_ontology_is_compiled_again(file, fresh_cach
         (read_fasta, ">a\nMK?\n", "holds '\\?'"),
         (read_fasta, ">a\n" + "M" * 100_001, "more than 100,000 residues"),
         (read_fasta, "P1\tGO:1\n", "not FASTA"),
-        (read_expression, "gene\ta\tb\nx\t1\t2\ny\t1\n", "line 3: 1 values where other rows have 2"),
+        (read_expression, "gene\ta\tb\nx\t1\t2\ny\t1\n", "line 3: this row has only 2 fields"),
+        (read_expression, "g\ta\tb\nx\t1\t#DIV/0!\ny\t1\t2\n", "line 2: '#DIV/0!' is not a number"),
         (read_expression, "x\t1\t2\ny\t1\thigh\n", "line 2: 'high' is not a number"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else None,
@@ -170,6 +171,7 @@ def test_pair_lists_and_complexes(file):
 def test_expression_forms(file):
     for content in (
         "gene\tt1\tt2\nNA\t1.5\tNA\ny\t-2\t3e1\n",
+        "0,10,note,Gene,\n1.5,,some text,NA,\n-2,30,more,y,\n",
         "Run 7\n;1;2\nNA;1,5;\ny;-2;30\n",
         '"t1" "t2"\n"NA" 1.5 NaN\n"y" -2 30\n',
     ):
