@@ -1,5 +1,6 @@
 """A CAFA-style benchmark for protein function prediction."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ if TYPE_CHECKING:
     from cafabench.checking import check
     from cafabench.comparing import compare
     from cafabench.datasets.catalog import load_split
-    from cafabench.datasets.errors import InputError
+    from cafabench.datasets.errors import InputError, MethodFailed
     from cafabench.datasets.readers.obo import read_ontology
     from cafabench.datasets.split import Split
     from cafabench.datasets.task import Task
@@ -18,10 +19,14 @@ if TYPE_CHECKING:
     from cafabench.running import run
     from cafabench.scoring import score
 
+# A plain `pip install -e` finds `datasets`, which has no __init__.py, only through this hook of setuptools.
+__path__ += [hook for hook in sys.path if hook.startswith("__editable__.cafabench-")]
+
 # Each name is imported when first used, so that a command pays only for what it needs.
 _HOMES = {
     "Evaluator": "evaluator",
     "InputError": "datasets.errors",
+    "MethodFailed": "datasets.errors",
     "Protocol": "metrics.protocols",
     "Split": "datasets.split",
     "Task": "datasets.task",
@@ -38,6 +43,7 @@ _HOMES = {
 __all__ = [
     "Evaluator",
     "InputError",
+    "MethodFailed",
     "Protocol",
     "Split",
     "Task",

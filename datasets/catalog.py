@@ -21,10 +21,11 @@ NAMED = {
 
 
 def folder_of(name: str) -> Path:
-    """Where a named split is, or will be once built. A changed recipe gets a new folder."""
+    """Where a named split is, or will be once built. A changed recipe or builder gets a new folder."""
     if name == "human":
         return DATA / name
-    inputs = [DATA.parent / "recipes" / f"{RECIPES[name][0]}.py", *sorted((DATA / "hits").glob("*.parquet"))]
+    code = (path for part in ("recipes", "building", "readers") for path in (DATA.parent / part).glob("*.*"))
+    inputs = sorted([*code, *(DATA / "hits").glob("*.parquet"), DATA / "human/manifest.json"])
     return cache_folder("splits", f"{name}-{digest(list(map(file_digest, inputs)))[:8]}")
 
 

@@ -64,7 +64,7 @@ def embed(sequences: Sequence[str], model: str = ESM2) -> Floats:
 
 
 def _folder(model: str) -> Path:
-    return cache_folder("embeddings", digest(model, named_files({"model": model}), LONGEST))
+    return cache_folder("embeddings", digest(model, named_files({"model": model}, ["model"]), LONGEST))
 
 
 def _cached(folder: Path) -> dict[str, Floats]:

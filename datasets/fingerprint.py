@@ -5,7 +5,7 @@ import site
 import sys
 import sysconfig
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,10 +32,17 @@ def environment() -> str:
     return digest(sys.version, sorted(map(file_digest, files)), sorted(libraries))
 
 
-def named_files(parameters: Mapping[str, Any]) -> dict[str, str]:
-    """The checksums of the files, or of the files in the folders, that parameters name."""
-    paths = [Path(value) for value in parameters.values() if isinstance(value, str | Path) and os.path.exists(value)]
-    return _checksums(str(file.absolute()) for path in paths for file in (path.rglob("*") if path.is_dir() else [path]))
+def named_files(parameters: Mapping[str, Any], chosen: Collection[str] = ()) -> dict[str, str]:
+    """The checksums of the files that parameters name, and of the files in the folders that they name.
+
+    A bare word that the user has not `chosen`, such as the default "output", is not taken for a folder.
+    """
+    files: list[Path] = []
+    for name, value in parameters.items():
+        if isinstance(value, str | Path) and value and os.path.exists(value):
+            meant = name in chosen or isinstance(value, Path) or os.sep in value
+            files += Path(value).rglob("*") if meant and os.path.isdir(value) else [Path(value)]
+    return _checksums(str(file.absolute()) for file in files)
 
 
 def watch_reads() -> None:

@@ -16,6 +16,12 @@ def cores(jobs: int | None = None) -> int:
     return jobs or int(os.environ.get("BENCH_JOBS") or 0) or allowed or 1
 
 
+def thread_limits(threads: int) -> dict[str, str]:
+    """The environment that holds a process, and its libraries, to this many threads."""
+    names = "BENCH_JOBS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"
+    return dict.fromkeys(names, str(threads))
+
+
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None) -> Iterator[Result]:
     """Like `map`, on threads, and never far ahead of the consumer, so a stream stays a stream."""
     threads = cores(jobs)

@@ -82,6 +82,7 @@ class Task:
     frozen_hits: Mapping[str, bytes] = field(default_factory=dict)
     seed: int = 0
     source: Task | None = None
+    one_off: bool = False  # its steps are not worth keeping
 
     def __repr__(self) -> str:
         return f"Task({len(self.target_rows):,} targets, {len(self.training_rows):,} training proteins)"
@@ -181,7 +182,7 @@ class Task:
 
     def compute(self, function: Callable[..., T], **parameters: Any) -> T:
         """`function(task, **parameters)`, computed once for all methods and read-only."""
-        return shared_step(function, self, parameters)
+        return function(self, **parameters) if self.one_off else shared_step(function, self, parameters)
 
     @property
     def origin(self) -> Task:
@@ -221,6 +222,7 @@ class Task:
             target_rows=np.where(new, len(self.protein_table) + np.cumsum(new) - 1, rows.fill_null(0).to_numpy()),
             networks=tuple(replace(network, size=len(table)) for network in self.networks),
             source=self.origin,
+            one_off=True,
         )
 
 

@@ -30,6 +30,7 @@ def resampled(
     resamples: int,
     seed: int = 0,
     places: tuple[Ints, int] | None = None,
+    jobs: int | None = None,
 ) -> dict[str, Floats]:
     """Each metric in each resample.
 
@@ -41,7 +42,9 @@ def resampled(
     protocol, members = benchmark.protocol, benchmark.members
     columns, proteins = places or (np.arange(len(members)), len(members))
     step = FINEST_STEP if protocol.step == "exact" else max(protocol.step, FINEST_STEP)
-    sums = sweep(benchmark, predicted, replace(protocol, step=step).thresholds(np.empty(0)), per_protein=True).sums
+    sums = sweep(
+        benchmark, predicted, replace(protocol, step=step).thresholds(np.empty(0)), per_protein=True, jobs=jobs
+    ).sums
     kinds = [np.ascontiguousarray(sums[:, :, kind]) for kind in range(1 + any(map(is_weighted, metrics)))]
     counts = benchmark.counts[members]
     worth = benchmark.true_worth[members] * counts
@@ -60,7 +63,7 @@ def resampled(
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, "blas"):
-        batches = list(in_order(batch, range(0, resamples, _BATCH)))
+        batches = list(in_order(batch, range(0, resamples, _BATCH), jobs))
     return {metric: np.concatenate([part[at] for part in batches]) for at, metric in enumerate(metrics)}
 
 

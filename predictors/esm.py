@@ -13,7 +13,7 @@ from cafabench.predictors.transfer import vote
 
 DECLARED: dict[str, Any] = {
     "trained_on": "UniRef50 sequences, through ESM-2",
-    "trained_until": "2021-08",
+    "trained_until": "2021",
     "needs": Need("embeddings, which `bench embed` computes", are_cached),
 }
 SHARPNESS = 10  # a neighbour's weight is its cosine similarity to this power

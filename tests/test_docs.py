@@ -1,6 +1,6 @@
 """The manual's examples, run page by page as a reader would.
 
-A block whose first line is `# name.ext` is saved under that name. `<!-- not run: why -->` before a block passes it over.
+A block whose first line is `# name.ext` is saved under that name. `<!-- not run: why -->` marks one to pass over.
 """
 
 import os

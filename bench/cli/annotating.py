@@ -11,6 +11,7 @@ from typer import Argument, Option
 from cafabench.cli import options
 from cafabench.cli.printing import print_json, print_records
 from cafabench.datasets.errors import InputError, log
+from cafabench.datasets.parallel import thread_limits
 
 Method = Annotated[
     str, Option("--with", metavar="METHOD", help="Such as smiss, 'smiss[search=psiblast]' or a plug-in file.")
@@ -38,7 +39,7 @@ def predict(
     json: options.Json = False,
 ) -> None:
     """Annotate new sequences."""
-    os.environ["BENCH_JOBS"] = str(jobs or os.environ.get("BENCH_JOBS", ""))
+    os.environ.update(thread_limits(jobs) if jobs else {})
     from cafabench import annotating
     from cafabench.datasets.cache import write_text
     from cafabench.report import submissions

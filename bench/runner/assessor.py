@@ -67,7 +67,7 @@ class Assessor:
                         np.searchsorted(self._populations[key], targets[benchmark.members]),
                         len(self._populations[key]),
                     )
-                    drawn = resampled(benchmark, predicted, self.metrics, self.resamples, self.seed, places)
+                    drawn = resampled(benchmark, predicted, self.metrics, self.resamples, self.seed, places, self.jobs)
                     samples[key].append(
                         {metric: centred(values, scores[key][-1][metric], metric) for metric, values in drawn.items()}
                     )

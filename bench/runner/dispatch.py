@@ -12,7 +12,7 @@ from cafabench.datasets.parallel import cores
 from cafabench.datasets.progress import progress
 from cafabench.datasets.split import Split
 from cafabench.runner.entrants import Entrant
-from cafabench.runner.units import Failure, Unit, execute, stop_all
+from cafabench.runner.units import Failure, Unit, execute, stop
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def complete(
         pool = cluster or stack.enter_context(ThreadPoolExecutor(at_once))
         # The built-in methods are listed from the lightest, and the heaviest should start first.
         futures = {pool.submit(execute, unit, threads, resources.timeout): (one, unit) for one, unit in reversed(todo)}
-        stack.callback(stop_all)
+        stack.callback(stop, [unit for _, unit in todo])
         stack.callback(lambda: [future.cancel() for future in futures])
         advance = stack.enter_context(progress("Running", len(futures)))
         for future in as_completed(futures):

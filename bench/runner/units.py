@@ -18,13 +18,13 @@ import cloudpickle
 
 from cafabench.datasets import fingerprint, store
 from cafabench.datasets.cache import cache_folder, digest
+from cafabench.datasets.parallel import thread_limits
 from cafabench.datasets.split import Split
 from cafabench.datasets.steps import identity, value_key
 from cafabench.predictors.registry import Plugin
 from cafabench.runner.entrants import Entrant
 
-_THREAD_LIMITS = ("BENCH_JOBS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-_running: set[subprocess.Popen[bytes]] = set()
+_running: dict[subprocess.Popen[bytes], "Unit"] = {}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Unit:
         assert method
         code = [str(method.plugin.path), method.plugin.source.hex()] if method.plugin else identity(method.function)
         parameters = {name: value_key(value) for name, value in entrant.parameters.items()}
-        files = fingerprint.named_files(entrant.parameters)
+        files = fingerprint.named_files(entrant.parameters, entrant.chosen)
         key = digest(split.checksum, fold, seed, method.name, code, parameters, files, fingerprint.environment())
         return cls(
             method.name,
@@ -75,7 +75,7 @@ class Unit:
 
 def execute(unit: Unit, threads: int, timeout: float | None) -> Failure | None:
     """Run a unit and store its predictions, or say why not."""
-    settings = dict.fromkeys(_THREAD_LIMITS, str(threads))
+    settings = thread_limits(threads)
     settings |= {"BENCH_CACHE": str(unit.cache), "BENCH_RESULTS": str(unit.entry.parent.parent), "PYTHONHASHSEED": "0"}
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "failure")
@@ -84,7 +84,7 @@ def execute(unit: Unit, threads: int, timeout: float | None) -> Failure | None:
         child = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=2, env=os.environ | settings, start_new_session=True
         )
-        _running.add(child)
+        _running[child] = unit
         try:
             assert child.stdin
             with suppress(BrokenPipeError):
@@ -110,9 +110,10 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
     with suppress(OSError):
         assert child.stdin
         child.stdin.close()
-    _running.discard(child)
+    _running.pop(child, None)
 
 
-def stop_all() -> None:
-    for child in list(_running):
-        _stop(child)
+def stop(units: list[Unit]) -> None:
+    for child, unit in list(_running.items()):
+        if any(unit is ours for ours in units):
+            _stop(child)

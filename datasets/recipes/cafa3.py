@@ -107,7 +107,7 @@ def _add_networks(materials: Materials, entries: pd.DataFrame) -> None:
     materials.name_also([*human["gene"], *entrez["entrez"].astype(str)], [*human["protein"], *entrez["protein"]])
 
     iref = read_pairs(fetch("iref_mitab_miscore_2013_08_12_interactome.txt"))
-    materials.add_evidence(Source("irefindex", "physical", "2013-08-12", "iRefIndex 13"), iref)
+    materials.add_evidence(Source("irefindex", "physical", "2013-08-12", "iRefIndex"), iref)
     edges = np.concatenate([np.loadtxt(fetch(f"{species}.el"), str) for species in BIOGRID])
     admitted = "undated, but from about 2013"
     materials.add_evidence(Source("biogrid", "physical", None, "BioGRID", admitted), Pairs.of(edges.tolist()))

@@ -68,7 +68,9 @@ def _materials(codes: Collection[str] | None) -> tuple[Materials, pd.DataFrame]:
 
 def _evidence() -> Iterator[tuple[Source, Pairs]]:
     for name, file, year in (("spellman", "yeastCC", 1998), ("gasch", "gaschYHS", 2000), ("causton", "causton", 2001)):
-        yield Source(name, "expression", str(year), f"{name.title()} et al. {year}"), coexpressed(*_expression(file))
+        genes, values = _expression(file)
+        values = np.log2(values) if name == "causton" else values  # the others are log ratios already
+        yield Source(name, "expression", str(year), f"{name.title()} et al. {year}"), coexpressed(genes, values)
 
     mips = pd.read_csv(fetch("PPI_141105.tab.gz"), sep="|", dtype=str, quoting=3, encoding="latin-1").fillna("")
     ito, uetz = mips["ref"].str.contains("11283351"), mips["ref"].str.contains("10688190")
@@ -83,7 +85,8 @@ def _evidence() -> Iterator[tuple[Source, Pairs]]:
         yield source, Pairs.of(mips[rows][["orf1", "orf2"]].to_numpy())
 
     bind = pd.read_csv(fetch("BINDyeast.sif"), sep="\t", header=None, dtype=str, quoting=3, keep_default_na=False)
-    yield Source("bind", "physical", "2006", "BIND"), Pairs.of(bind[bind[1] == "pp"][[0, 2]].to_numpy())
+    admitted = "undated, but BIND's curation ended years before t0"
+    yield Source("bind", "physical", None, "BIND", admitted), Pairs.of(bind[bind[1] == "pp"][[0, 2]].to_numpy())
     yield Source("collins", "physical", "2007", "Collins et al. 2007"), read_pairs(fetch("Collins.txt"))
 
     members = pd.read_csv(fetch("complexcat_data_20062005.gz"), sep="|", header=None, usecols=[0, 1], dtype=str)
@@ -95,11 +98,11 @@ def _evidence() -> Iterator[tuple[Source, Pairs]]:
     yield Source("gavin", "complex", "2006", "Gavin et al. 2006"), read_complexes(fetch("gavin_all.txt"))
     yield Source("krogan", "complex", "2006", "Krogan et al. 2006"), read_complexes(fetch("krogan_complexes.txt"))
 
-    genes = np.array(fetch("yeast_string_genes.txt").read_text().split())
+    numbered = np.array(fetch("yeast_string_genes.txt").read_text().split())
     for channel in ("fusion", "cooccurence", "neighborhood"):
         numbers = np.loadtxt(fetch(f"yeast_string_{channel}_adjacency.txt"), usecols=(0, 1), dtype=int)
         source = Source(f"string-{channel}", "functional", None, "STRING", "undated, but computed from genomes alone")
-        yield source, Pairs.of(genes[numbers - 1].tolist())
+        yield source, Pairs.of(numbered[numbers - 1].tolist())
 
 
 def _expression(name: str) -> tuple[list[str], Floats]:

@@ -1,5 +1,6 @@
 """`stack`, and `stack-esm`, which adds a protein language model's embeddings."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,13 @@ from cafabench.predictors.transfer import Search, carriers
 
 
 def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
-    """One model serves the split's targets and new sequences. It learns from frozen DIAMOND hits, if any."""
+    """One model serves all targets and new sequences. It learns from frozen DIAMOND hits, if any."""
     left_out = set(without.split("+")) - {"nothing"}
     require(left_out <= set(KINDS), f"The kinds of evidence are {'+'.join(KINDS)}")
     if not len(np.intersect1d(task.practice_rows, task.training_rows)):
         raise Unavailable("The task has no practice proteins to learn from.")
     kinds = tuple(kind for kind in KINDS if kind not in left_out)
+    embeddings = os.path.abspath(embeddings) if os.path.isdir(embeddings) else embeddings
     return task.origin.compute(
         train, kinds=kinds, embeddings=embeddings, search="diamond" if "diamond" in task.frozen_hits else search
     )
