@@ -13,7 +13,6 @@ from cafabench.datasets.catalog import load_split
 from cafabench.datasets.errors import InputError, MethodFailed
 from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.predictors.registry import installed
-from cafabench.report.board import results_folder
 from cafabench.runner.dispatch import Resources
 from cafabench.runner.entrants import entrants
 from cafabench.runner.outcome import Outcome, obtain
@@ -57,7 +56,7 @@ def check(
     With no method named, every method in the file is due. Returns the names of those that ran.
     """
     named, frozen, rules = flattened(methods), load_split(split), protocol_named(protocol)
-    path = results_folder(Path(out), frozen.name) / "expected.json"
+    path = Path(out) / frozen.name / "expected.json"
     setting = {"split": frozen.checksum, "protocol": asdict(rules), "seed": seed}
     expected: dict[str, Any] = _read(path) if path.exists() or not update else {**setting, "methods": {}}
     moved = [

@@ -18,10 +18,6 @@ LIBRARIES = ("cafabench", "numpy", "scipy", "numba", "pyarrow", "scikit-learn")
 TIE_MARK, OUTSIDE_MARK = "≈", "†"
 
 
-def results_folder(out: Path, split: str) -> Path:
-    return out / split
-
-
 @dataclass(frozen=True)
 class Board:
     outcome: Outcome
@@ -29,7 +25,7 @@ class Board:
     def folder(self, out: Path) -> Path:
         """Another protocol's results never replace those of `cafa`."""
         name = self.outcome.protocol.name
-        return results_folder(out, self.outcome.split.name) / ("" if name == "cafa" else name)
+        return out / self.outcome.split.name / ("" if name == "cafa" else name)
 
     @property
     def headline(self) -> str:
@@ -84,7 +80,7 @@ class Board:
 
     @cached_property
     def published(self) -> list[dict[str, Any]]:
-        """Results from the literature. They are shown for comparison, and are never mixed with measured rows."""
+        """Results from the literature. They are shown for comparison, and never returned as scores."""
         listed = self.outcome.split.manifest.get("published", []) if self.outcome.protocol.name == "cafa" else []
         return [
             {"method": f"{one['method']} (published)", "aspect": aspect, "subset": one["subset"], "fmax": fmax}
@@ -101,14 +97,12 @@ class Board:
         lines: dict[str, dict[str, dict[str, Any]]] = {}
         for row in (*self.rows, *self.published):
             if row["subset"] == subset:
-                lines.setdefault(row["method"] + f" {OUTSIDE_MARK}" * row.get("newer_data", False), {})[
-                    row["aspect"]
-                ] = row
-        return dict(sorted(lines.items(), key=lambda line: -round(self.mean(line[1]) or 0, 9)))
+                name = row["method"] + f" {OUTSIDE_MARK}" * row.get("newer_data", False)
+                lines.setdefault(name, {})[row["aspect"]] = row
+        return dict(sorted(lines.items(), key=lambda line: -round(self.mean(line[1]), 9)))
 
-    def mean(self, line: dict[str, dict[str, Any]], metric: str | None = None) -> float | None:
-        values = [row.get(metric or self.headline) for row in line.values()]
-        return None if None in values else float(np.mean(values))  # type: ignore[arg-type]
+    def mean(self, line: dict[str, dict[str, Any]]) -> float:
+        return float(np.mean([row[self.headline] for row in line.values()]))
 
     @cached_property
     def notes(self) -> list[str]:

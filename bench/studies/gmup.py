@@ -7,7 +7,6 @@ from typing import Any
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.errors import InputError
 from cafabench.datasets.recipes import yeast
-from cafabench.report.board import results_folder
 from cafabench.studies import Report, discovery
 from cafabench.studies.validation import Validation
 
@@ -19,9 +18,7 @@ def study(split: Any, out: Path, full: bool, process: str, seed: int, jobs: int 
     if (term := int(frozen.ontology.vocabulary().find([process])[0])) < 0:
         raise InputError(f"{process} is not in the ontology of {frozen.name}. Choose another --process.")
     folds = frozen.folds if full else frozen.folds[:QUICK_FOLDS]
-    report = Report(
-        results_folder(out, frozen.name) / "study-gmup", f"The GMUP experiments on {frozen.name}, {len(folds)} fold(s)"
-    )
+    report = Report(out / frozen.name / "study-gmup", f"The GMUP experiments on {frozen.name}, {len(folds)} fold(s)")
 
     validation = Validation(frozen, folds, seed, jobs)
     overall = validation.overall("as in the split")

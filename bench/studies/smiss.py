@@ -8,10 +8,10 @@ from scipy.sparse import csr_array
 
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.errors import MethodFailed
+from cafabench.metrics.bootstrap import interval
 from cafabench.metrics.protocols import PROTOCOLS
 from cafabench.predictors.smiss.methods import LONGEST_RULE
 from cafabench.predictors.smiss.rules import mine
-from cafabench.report.board import results_folder
 from cafabench.report.figures import figure, plot_curve, style
 from cafabench.runner.dispatch import Resources
 from cafabench.runner.entrants import entrants
@@ -87,7 +87,7 @@ def study(split: Any, out: Path, search: str, seed: int, resources: Resources) -
     if outcome.failed:
         raise MethodFailed(outcome.failed)
     results = {result.entrant.label: result for result in outcome.results}
-    report = Report(results_folder(out, frozen.name) / "study-smiss", f"The SMISS experiments on {frozen.name}")
+    report = Report(out / frozen.name / "study-smiss", f"The SMISS experiments on {frozen.name}")
 
     task = frozen.task()
     grid = [(support, confidence) for confidence in CONFIDENCES for support in SUPPORTS]
@@ -140,8 +140,6 @@ def study(split: Any, out: Path, search: str, seed: int, resources: Resources) -
 
 
 def _scores(methods: dict[str, Result]) -> Records:
-    from cafabench.metrics.bootstrap import interval
-
     records = []
     for label, result in methods.items():
         (row,), (samples,), (curve,) = result.scores, result.samples.values(), result.curves.values()

@@ -32,6 +32,7 @@ _CODE_OF = {f"ECO:{number:07}": code for code, numbers in _ECO.items() for numbe
 _GAF = {"protein": 1, "qualifier": 3, "term": 4, "reference": 5, "evidence": 6, "partners": 7, "taxon": 12}
 _GPAD_1 = {"protein": 1, "qualifier": 2, "term": 3, "reference": 4, "evidence": 5, "partners": 6}
 _GPAD_2 = {**_GPAD_1, "protein": 0, "qualifier": 1}
+_TWO_TERMS = re.compile(r"([A-Za-z]+:)\d+\W+\1\d")
 _EVIDENCE = Column("evidence", "evidencecode code")
 
 
@@ -107,6 +108,10 @@ def _plain_layout(text: Text, columns: list[Column]) -> Layout:
     """Protein and term; and evidence codes and qualifiers where a header names them or the third field is one."""
     layout = detect(text, columns)
     first = next((layout.fields(line) for line in text.head[layout.start :] if not holds_no_data(line)), [])
+    for number, line in enumerate(text.head[layout.start :], layout.start + 1):
+        terms = layout.fields(line)[layout.positions[1] :][: 1 if layout.headings else 2] if line.count(":") > 1 else []
+        if _TWO_TERMS.match(" ".join(terms)) and not holds_no_data(line):
+            raise text.error(number, "this row has several terms. Write one protein and one term on each line.")
     if layout.headings:
         extra = {column: column.headed(layout.headings) for column in (_EVIDENCE, Column("qualifier", optional=True))}
     else:

@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import pyarrow as pa
+
+from cafabench.datasets.arrays import Floats
 from cafabench.datasets.errors import log
 from cafabench.datasets.readers.text import Text
 
@@ -26,10 +29,27 @@ class Column:
     recognises: Callable[[str], bool] | None = None  # tells a value from a heading
     optional: bool = False  # may be empty
 
+    def excludes(self, values: Floats) -> bool:
+        """Whether any of some numbers is NaN or out of bounds."""
+        low, high = self.bounds or (0, 0)
+        return bool(len(values)) and not (low <= values.min() and values.max() <= high)
+
+    def out_of_bounds(self, value: object) -> str:
+        low, high = self.bounds or (0, 0)
+        return f"the {self.name} {value} is not between {low:g} and {high:g}. Rescale or correct the {self.name}s."
+
     def headed(self, headings: Sequence[object]) -> int | None:
         """The position of this column among some headings."""
         plain = [re.sub(r"[^a-z0-9]", "", str(heading).lower()) for heading in headings]
         return next((plain.index(name) for name in (self.name, *self.aliases.split()) if name in plain), None)
+
+
+def schema_of(columns: Sequence[Column]) -> pa.Schema:
+    return pa.schema([(column.name, pa.float64() if column.bounds else pa.string()) for column in columns])
+
+
+def listed(columns: Sequence[Column]) -> str:
+    return ", ".join(column.name for column in columns)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Matrix:
             yield self._checked(name, row[kept], values.indices[kept], values.data[kept])
 
     def _checked(self, name: str, row: Ints, column: Ints, score: Floats) -> Triples:
-        if len(score) and not (score.min() >= 0 and score.max() <= 1):
+        if SCORE.excludes(score):
             at = np.argmin((score >= 0) & (score <= 1))
             pair = f"{self.rows[row[at]]} and {self.columns[column[at]]}"
             raise InputError(f"{name}: the score {score[at]} of {pair} is not between 0 and 1. Rescale or correct it.")

@@ -158,6 +158,12 @@ def test_gpad_2_and_tables_with_codes(file, ontology):
         ]
 
 
+@pytest.mark.parametrize("row", ["B\tGO:1000002\tGO:1000003", "B\tGO:1000002; GO:1000003"])
+def test_several_terms_in_a_row_are_refused_not_dropped(file, ontology, row):
+    with pytest.raises(InputError, match="line 2: this row has several terms"):
+        read_annotations(file(f"A\tGO:1000002\n{row}\n"), ontology)
+
+
 def test_pair_lists_and_complexes(file):
     for content in (
         "a1\tb1\na2\tb2\n",

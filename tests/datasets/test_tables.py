@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cafabench import InputError, read_ontology
-from cafabench.datasets.readers import tables, text
+from cafabench.datasets.readers import blocks, tables, text
 from cafabench.datasets.readers.columns import PROTEIN, SCORE, term_column
 
 ROWS = [
@@ -133,7 +133,7 @@ def test_tables_in_memory_are_checked(read):
 
 
 def test_a_clean_file_is_never_read_line_by_line(read, tmp_path, monkeypatch):
-    monkeypatch.delattr(tables, "_parse_by_line")
+    monkeypatch.delattr(blocks, "_parse_by_line")
     for form in (
         "clean",
         "header",
@@ -158,7 +158,7 @@ def test_both_paths_agree_on_damaged_files(read, tmp_path, form, seed):
             return str(error)
 
     def irregular(*_):
-        raise tables._Irregular
+        raise blocks._Irregular
 
     rng = random.Random(seed)
     for _ in range(8):
@@ -167,5 +167,5 @@ def test_both_paths_agree_on_damaged_files(read, tmp_path, form, seed):
         (tmp_path / "a.txt").write_bytes("".join(characters).encode())
         fast = outcome()
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(tables, "_parse_with_arrow", irregular)
+            patch.setattr(blocks, "_parse_with_arrow", irregular)
             assert fast == outcome(), "".join(characters)
