@@ -17,12 +17,13 @@ from cafabench.datasets.readers.text import FilePath
 from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.task import Task
 from cafabench.datasets.vocabulary import accession
-from cafabench.metrics.propagation import propagate
+from cafabench.metrics.propagation import propagate, without_implied
 from cafabench.predictors.output import as_scores
 from cafabench.predictors.registry import describe
 from cafabench.runner.entrants import Entrant, entrants
 
 BATCH = 5000  # sequences at a time, which bounds memory
+_CHUNK = 250
 
 
 def _method(spec: Any, new_sequences: bool) -> Entrant:
@@ -39,7 +40,7 @@ def _method(spec: Any, new_sequences: bool) -> Entrant:
 def _scores(entrant: Entrant, task: Task) -> Any:
     assert entrant.method
     try:
-        return propagate(task.ontology, as_scores(task, entrant.method.function(task, **entrant.chosen)))
+        return as_scores(task, entrant.method.function(task, **entrant.chosen))
     except (InputError, OSError):
         raise
     except Exception as error:
@@ -57,25 +58,28 @@ def predict(
     split: Any = "human",
     top: int = 500,
     min_score: float = 0.01,
+    ancestors: bool = False,
     taxon: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """GO terms for each sequence, learned from a split's training data: at most `top` for each protein and aspect.
 
-    Scores are propagated, and roots left out. Of terms with equal scores, the more specific comes first.
+    A term whose score a descendant implies is listed only with `ancestors`. Of equal scores, the rarer term is first.
     """
     proteins, entrant = _in_species(read_fasta(fasta), taxon), _method(method, True)
     base = load_split(split).task(seed=seed)
     ontology, frames = base.ontology, []
     for start in range(0, len(proteins), BATCH):
-        batch = proteins.slice(start, BATCH)
-        found = _scores(entrant, base.for_sequences(batch)).tocoo()
-        rows = pd.DataFrame(
-            {"row": found.row + start, "part": ontology.aspect_of[found.col], "at": found.col, "score": found.data}
-        )
-        rows = rows[(found.data >= min_score) & ~ontology.is_root[found.col]]
-        rows = rows.iloc[np.lexsort((base.frequency[rows["at"]], -rows["score"], rows["part"], rows["row"]))]
-        frames.append(rows.groupby(["row", "part"]).head(top))
+        scores = _scores(entrant, base.for_sequences(proteins.slice(start, BATCH)))
+        for first in range(0, scores.shape[0], _CHUNK):
+            found = propagate(ontology, scores[first : first + _CHUNK])
+            found = (found if ancestors else without_implied(ontology, found)).tocoo()
+            rows = pd.DataFrame({"row": start + first + found.row, "at": found.col, "score": found.data})
+            rows = rows.assign(part=ontology.aspect_of[found.col])[
+                (found.data >= min_score) & ~ontology.is_root[found.col]
+            ]
+            rows = rows.iloc[np.lexsort((base.frequency[rows["at"]], -rows["score"], rows["part"], rows["row"]))]
+            frames.append(rows.groupby(["row", "part"]).head(top))
     rows = pd.concat(frames)
     if silent := len(proteins) - rows["row"].nunique():
         log.warning("%s predicts nothing for %d of %d sequences.", entrant.label, silent, len(proteins))
@@ -124,5 +128,8 @@ def explain(
         "name": task.ontology.names[column],
         "method": entrant.label,
     }
-    table.attrs = about | {"score": float(_scores(entrant, task)[0, column]), "search": entrant.search or "none"}
+    table.attrs = about | {
+        "score": float(propagate(task.ontology, _scores(entrant, task))[0, column]),
+        "search": entrant.search or "none",
+    }
     return table

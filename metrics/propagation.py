@@ -113,3 +113,16 @@ def propagate(ontology: Ontology, scores: Any) -> csr_array:
     rows = Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(float))
     start, terms, values = propagate_rows(Graph.of(ontology), rows)
     return csr_array((values, terms.view(np.int32), start), matrix.shape)
+
+
+def spread(values: Floats, start: Ints, onto: csr_array, ontology: Ontology) -> csr_array:
+    """Give each of `values` to the terms in its row of `onto`, and propagate. Protein p's begin at `start[p]`."""
+    from scipy.sparse import csr_array
+
+    repeated = np.repeat(values, np.diff(onto.indptr)), onto.indices, onto.indptr[start]
+    return propagate(ontology, csr_array(repeated, (len(start) - 1, len(ontology))))
+
+
+def without_implied(ontology: Ontology, scores: csr_array) -> csr_array:
+    """Propagated scores, less those that a descendant has too. Propagating the result gives them back."""
+    return scores.multiply(scores > spread(scores.data, scores.indptr, ontology.parents[scores.indices], ontology))

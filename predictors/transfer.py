@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats
 from cafabench.datasets.task import Hits, Task
-from cafabench.metrics.propagation import propagate
+from cafabench.metrics.propagation import spread
 
 Search = Literal["blastp", "psiblast", "diamond", "pyhmmer"]
 
@@ -24,10 +24,8 @@ def vote(task: Task, neighbours: csr_array) -> csr_array:
 
 def highest(task: Task, hits: Hits, values: Floats) -> csr_array:
     """For each term, the highest of the `values` of the hits that carry it."""
-    carried = task.labels[hits.protein]
     first = np.searchsorted(hits.query, np.arange(hits.shape[0] + 1))
-    repeated = np.repeat(values, np.diff(carried.indptr)), carried.indices, carried.indptr[first]
-    return propagate(task.ontology, csr_array(repeated, (hits.shape[0], len(task.terms))))
+    return spread(values, first, task.labels[hits.protein], task.ontology)
 
 
 def nearest(neighbours: csr_array, count: int) -> csr_array:

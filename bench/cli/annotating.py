@@ -31,6 +31,7 @@ def predict(
         int | None, Option(min=1, help="Terms for each protein and aspect.  [default: 15 in a table, else 500]")
     ] = None,
     min_score: Annotated[float, Option(min=0, max=1)] = 0.01,
+    ancestors: Annotated[bool, Option("--ancestors", help="Also list terms that a descendant implies.")] = False,
     author: Annotated[str, Option(help="The team's name in a CAFA submission.")] = "cafabench",
     taxon: Taxon = None,
     split: options.Split = "human",
@@ -50,7 +51,7 @@ def predict(
     with redirect_stdout(sys.stderr):
         limit = top or (15 if form == "table" else 500)
         predicted = annotating.predict(
-            fasta, method, split=split, top=limit, min_score=min_score, taxon=taxon, seed=seed
+            fasta, method, split=split, top=limit, min_score=min_score, ancestors=ancestors, taxon=taxon, seed=seed
         )
     about = [f"Method {row.method}, search {row.search}, trained on {split}." for row in predicted.head(1).itertuples()]
     if json:

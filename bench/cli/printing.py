@@ -22,14 +22,7 @@ def print_table(
     from rich.text import Text
 
     console, cells = Console(highlight=False, markup=False, emoji=False), [list(row) for row in rows]
-    table = Table(
-        title=Text(title, "bold") if title else None,
-        title_justify="left",
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        show_edge=False,
-        padding=(0, 1, 0, 0),
-    )
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0), show_header=any(headings))
     for at, heading in enumerate(headings):
         numeric = any(isinstance(row[at], int | float) for row in cells)
         table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
@@ -37,10 +30,12 @@ def print_table(
         table.add_row(*(Text(shown(cell)) for cell in row))
     if not console.is_terminal:
         console.width = 240
+    if title:
+        console.print(shown(title), style="bold")
     console.print(table)
     console.print()
     for note in notes:
-        console.print(note, style="dim")
+        console.print(shown(note), style="dim")
 
 
 def print_records(records: Sequence[dict[str, Any]], title: str = "", notes: Iterable[str] = ()) -> None:

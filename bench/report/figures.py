@@ -56,6 +56,8 @@ def figure(
                 panel.set(
                     title=shown(titles[at]), xlabel=x * (at + columns >= len(titles)), ylabel=y * (at % columns == 0)
                 )
+                if at + columns >= len(titles):
+                    panel.tick_params(labelbottom=True)
             else:
                 panel.remove()
         yield panels[: len(titles)]
@@ -79,16 +81,11 @@ def figure(
 
 
 def plot_curve(panel: Any, at: int, label: str, x: Any, y: Any, mark: tuple[float, float] | None = None) -> None:
-    """A curve with one marked point."""
-    panel.plot(x, y, **style(at) | {"marker": ""})
-    panel.plot(
-        *(([], []) if mark is None else mark),
-        label=f" {shown(label)[:60]}",
-        markeredgecolor="white",
-        markeredgewidth=0.4,
-        zorder=3,
-        **style(at),
-    )
+    """A curve, perhaps with one marked point."""
+    label = f" {shown(label)[:60]}"
+    panel.plot(x, y, label=None if mark else label, **style(at) | {"marker": ""})
+    if mark:
+        panel.plot(*mark, label=label, markeredgecolor="white", markeredgewidth=0.4, zorder=3, **style(at))
 
 
 def draw(board: "Board", folder: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from textwrap import fill
 from typing import Any, get_args
 
 import numpy as np
@@ -96,9 +97,8 @@ class Validation:
             if all(term != other for _, other in chosen)
         ]
         records, titles = [], [f"{aspect}: {ontology.names[term]}" for aspect, term in chosen]
-        short = [title if len(title) < 29 else f"{title[:14]}…{title[-14:]}" for title in titles]
         with figure(
-            report.folder / "fig2", short, "Sensitivity", "Precision", 4, 1.25, sharex=True, sharey=True
+            report.folder / "fig2", titles, "Sensitivity", "Precision", 4, 1.25, sharex=True, sharey=True
         ) as panels:
             for panel, title, (_, term) in zip(panels, titles, chosen, strict=True):
                 under = self._rows[self._rows["term"].isin(ontology.ancestors[:, [term]].nonzero()[0])]
@@ -107,7 +107,7 @@ class Validation:
                     rows = under[under["mode"] == mode]
                     records[-1][mode] = _area(rows) if len(rows) else None
                     self._plot(panel, at, mode, rows)
-                panel.title.set_fontsize(6.5)
+                panel.set_title(fill(title, 34, max_lines=2, placeholder="…"), fontsize=6)
         report.add(
             "fig2", "Fig. 2: Az by category, over all folds", sorted(records, key=lambda row: -(row["normal"] or 0))
         )
@@ -178,6 +178,7 @@ class Validation:
             return pd.DataFrame(rows)
 
         table = self._each_fold("Settings", work).pivot_table("az", ["setting", "value"], "aspect", sort=False)
+        table = table.sort_index()
         with figure(report.folder / "settings", ["Hidden units", "Balance factor"], "", "Az", sharey=True) as panels:
             for panel, setting in zip(panels, ("hidden", "balance"), strict=True):
                 for at, aspect in enumerate(table.columns):

@@ -32,7 +32,7 @@ def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
 
 
 def _explain(task: Task, term: int, without: str, search: str, embeddings: str = "") -> list[dict[str, Any]]:
-    """What each feature adds to the log-odds of the term, or of the descendant that gives it its score; and the hits."""
+    """What each feature adds to the log-odds of the term, or of the descendant behind its score; and the hits."""
     model, hits = _trained(task, without, embeddings, search), usable_hits(task, search)
     table, rows = target_candidates(task, model, search), carriers(task, hits, term, hits.bitscore)
     below = np.isin(table.term, task.ontology.ancestors[:, [term]].nonzero()[0])

@@ -34,6 +34,21 @@ def test_formats_with_no_search_program(new, bench, toy, tmp_path):
     assert "other than the input" in bench(*command, "-o", "new.fasta", code=2).stderr
 
 
+def test_implied_ancestors_are_listed_on_request(new, toy, tmp_path):
+    brief, full = (
+        cafabench.predict(tmp_path / "new.fasta", "blast-knn[search=pyhmmer]", split=toy, ancestors=flag)
+        .set_index("term")
+        .score
+        for flag in (False, True)
+    )
+    children = {term: [f"{term[:4]}{2 * int(term[4:]) + side:06}" for side in (0, 1)] for term in full.index}
+    assert (
+        brief.to_dict()
+        == {term: score for term, score in full.items() if all(full.get(child, 0) < score for child in children[term])}
+        != full.to_dict()
+    )
+
+
 def test_a_model_is_trained_once_for_all_files(new, toy, tmp_path, monkeypatch):
     first = cafabench.predict(tmp_path / "new.fasta", "stack[search=pyhmmer]", split=toy)
     assert first.set_index("term").score[new] > 0.5
@@ -57,4 +72,4 @@ def test_explain_shows_the_hits_behind_the_predicted_score(new, bench, toy, tmp_
 def test_the_smiss_case_study(tmp_path):
     (tmp_path / "case.fasta").write_text(f">sp|O57978|PUR7_PYRHO\n{O57978}\n")
     predicted = cafabench.predict(tmp_path / "case.fasta", "smiss[search=pyhmmer]").query("aspect == 'MF'")
-    assert predicted.term.iloc[0] == "GO:0004639"
+    assert "GO:0004639" in predicted.term[:10].tolist()
