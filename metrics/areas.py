@@ -57,7 +57,7 @@ def areas(
     keys, tied = np.unique(ladder_of[term[rated[term]]].astype(np.int64) << 32 | rank[rated[term]], return_counts=True)
     owner = np.concatenate([np.zeros(len(overall), np.int64), keys >> 32])
     sizes = np.bincount(owner, minlength=rated.sum() + 1)
-    ladders = Ladders.of(np.concatenate([overall, overall[keys & 0xFFFFFFFF]]), sizes, least_buckets=64)
+    ladders = Ladders.of(np.concatenate([overall, overall[keys & 0xFFFFFFFF]]), sizes, least_buckets=128)
 
     def work(members: Ints) -> Ints:
         scratch, passed = Scratch.of(benchmark.graph), np.zeros(2 * (len(owner) + len(sizes)), np.int64)
@@ -115,11 +115,15 @@ def _place_false(
     for protein in members:
         count = climb(graph, predicted, protein, scratch)
         mark(truth, known, protein, marks, True)
-        for i in range(count):
+        rated = np.uint64(0)
+        for i in range(np.uint64(count)):
             ladder, score = ladder_of[terms[i]], scores[i]
             if marks[terms[i]] == FALSE and ladder >= 0:
                 passed[place(values, offset, first, 0, score) * np.uint64(2)] += 1  # AUPR counts ties as higher
-                if ladder:
-                    at = np.int64(place(values, offset, first, ladder, score))
-                    passed[2 * (at + ladder) + (values[at - 1] == score)] += 1
+                # Whether a term is rated is a coin toss to the processor, so gather those first, without a branch.
+                terms[rated], scores[rated] = ladder, score
+                rated += np.uint64(ladder > 0)
+        for i in range(rated):
+            at = np.int64(place(values, offset, first, terms[i], scores[i]))
+            passed[2 * (at + terms[i]) + (values[at - 1] == scores[i])] += 1
         mark(truth, known, protein, marks, False)

@@ -20,7 +20,7 @@ class Ladders(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, sizes: Ints, least_buckets: int = 1) -> "Ladders":
-        buckets = np.maximum(2 * sizes, least_buckets)
+        buckets = np.maximum(4 * sizes, least_buckets)
         offset = np.concatenate([[0], np.cumsum(buckets + 2)])  # one more for the score 1, and one to end it
         ladder = np.repeat(np.arange(len(sizes)), sizes)
         counts = np.bincount(offset[ladder] + (values * buckets[ladder]).astype(np.int64) + 1, minlength=offset[-1])

@@ -75,7 +75,8 @@ class Database:
         program.index(index)
         # DIAMOND has a high fixed cost and uses cores well; the others run one shard to a core.
         threads = jobs if program.name == "diamond" and executor is None else 1
-        size = program.shard if program.name == "diamond" else min(program.shard, -(-len(todo) // jobs))
+        size = program.shard if program.name == "diamond" else min(program.shard, -(-len(todo) // (4 * jobs)))
+        todo = sorted(todo, key=len, reverse=True)  # the quick shards come last, and fill the gaps
         with ExitStack() as stack:
             stack.callback(shutil.rmtree, index, ignore_errors=True)
             pool = executor or stack.enter_context(ThreadPoolExecutor(jobs // threads))

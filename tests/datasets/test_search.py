@@ -6,6 +6,7 @@ from cafabench.datasets.errors import Unavailable
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.search import database, programs
 from cafabench.datasets.search.database import Database
+from cafabench.datasets.search.shards import Shard
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +57,10 @@ def test_an_interrupted_search_resumes_and_a_damaged_shard_is_redone(sequences, 
     assert searched == sequences[:20]
 
     shard = next(fresh_cache.rglob("*.parquet"))
+    lost = len(Shard.from_bytes(shard.read_bytes()).queries)
     shard.write_bytes(shard.read_bytes()[:-20])
-    assert Database.of(sequences).search("pyhmmer", sequences[:20]).rows.equals(whole.rows) and len(searched) == 25
+    assert Database.of(sequences).search("pyhmmer", sequences[:20]).rows.equals(whole.rows)
+    assert len(searched) == 20 + lost
 
 
 def test_a_missing_program_says_what_to_install(sequences, monkeypatch):
