@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from cafabench import load_split
+from cafabench.datasets.task import incidence
 
 
 def write(path, **columns):
@@ -30,9 +31,16 @@ def scoring_inputs(folder: Path, proteins=5000, per_protein=500, seed=0, shuffle
     true = task.labels[random.choice(task.training_rows, proteins)]
     row, column = true.nonzero()
     write(folder / "truth.tsv", protein=ids.take(row), term=terms.take(column))
-    # Known terms are other proteins' terms, so that no truth is wholly known, where the peers have a fault.
-    known = random.choice(task.labels.indices, 3 * proteins)
-    write(folder / "known.tsv", protein=ids.take(np.arange(3 * proteins) // 3), term=terms.take(known))
+    # The fork has a fault where a protein's whole truth is known, so those get no known terms in that aspect.
+    ontology, row, column = (
+        split.ontology,
+        np.arange(3 * proteins) // 3,
+        random.choice(task.labels.indices, 3 * proteins),
+    )
+    unknown = ontology.propagate(true) > ontology.propagate(incidence(row, column, true.shape))
+    left = unknown @ (split.weights()[:, None] * np.eye(3)[ontology.aspect_of])
+    keep = left[row, ontology.aspect_of[column]] > 0
+    write(folder / "known.tsv", protein=ids.take(row[keep]), term=terms.take(column[keep]))
     write(folder / "ia.tsv", term=terms, weight=split.weights())
     for start in range(0, proteins, 5000):
         block = true[start : start + 5000]
