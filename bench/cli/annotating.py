@@ -25,8 +25,8 @@ Format = Literal["table", "tsv", "cafa", "kaggle"]
 def predict(
     fasta: Annotated[Path, Argument(help="Protein sequences; - for standard input.")],
     method: Method = "stack",
-    form: Annotated[Format | None, Option("--format", help="[default: table, or tsv with --output]")] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Write to this file.")] = None,
+    form: Annotated[Format | None, Option("--format", help="[default: table, or tsv with --out]")] = None,
+    output: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Write to this file.")] = None,
     top: Annotated[
         int | None, Option(min=1, help="Terms for each protein and aspect.  [default: 15 in a table, else 500]")
     ] = None,
@@ -47,7 +47,7 @@ def predict(
 
     form = form or ("tsv" if output or json else "table")
     if output and (json or form == "table" or output.resolve() == fasta.resolve()):
-        raise InputError("--output takes the format tsv, cafa or kaggle, and a file other than the input.")
+        raise InputError("--out takes the format tsv, cafa or kaggle, and a file other than the input.")
     with redirect_stdout(sys.stderr):
         limit = top or (15 if form == "table" else 500)
         predicted = annotating.predict(

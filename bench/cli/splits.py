@@ -12,6 +12,7 @@ from cafabench.datasets.errors import InputError
 app = Typer(help="List, inspect, export and build splits.", no_args_is_help=True, rich_markup_mode=None)
 
 Name = Annotated[str, Argument(help="A split's name or folder.")]
+SameName = Annotated[str | None, Option("--split", metavar="NAME_OR_PATH", help="In place of the argument.")]
 Folder = Annotated[Path, Argument(help="A new folder. Its name becomes the split's.")]
 Share = Annotated[float, Option(min=0, max=1, help="The share of proteins to hold out.")]
 Folds = Annotated[int, Option(min=1, max=1000, help="How many times to draw them.")]
@@ -41,13 +42,14 @@ def list_splits(json: options.Json = False) -> None:
 def show(
     split: Name = "human",
     search: Annotated[str | None, Option(help="The search that measures identity.  [default: a frozen one]")] = None,
+    named: SameName = None,
     json: options.Json = False,
 ) -> None:
     """Show a split's sizes, dates, sources and credit, and audit it for leaks."""
     from cafabench.datasets.audit import audit
     from cafabench.datasets.catalog import load_split
 
-    frozen = load_split(split)
+    frozen = load_split(named or split)
     about, found = frozen.manifest, audit(frozen, search)
     if json:
         print_json(about | {"audit": found})
@@ -87,12 +89,19 @@ def _spelled(facts: dict[str, Any]) -> list[list[str]]:
 
 
 @app.command()
-def export(split: Name, folder: Annotated[Path, Argument(help="A new folder.")]) -> None:
+def export(
+    split: Name = "human",
+    folder: Annotated[Path | None, Argument(help="A new folder.")] = None,
+    named: SameName = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="In place of the argument.")] = None,
+) -> None:
     """Write a split as FASTA, TSV and OBO, with the truth kept apart."""
     from cafabench.datasets.catalog import load_split
     from cafabench.datasets.export import export
 
-    export(load_split(split), folder.resolve())
+    if not (folder := folder or out):
+        raise InputError("Say where to write, as in `bench split export human data`.")
+    export(load_split(named or split), folder.resolve())
     print(f"Wrote {folder}. Train on task/, and keep truth/ away from the model.")
 
 

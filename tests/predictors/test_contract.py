@@ -2,6 +2,7 @@
 
 import gc
 import random
+import re
 import types
 from dataclasses import replace
 from pathlib import PurePath
@@ -56,20 +57,8 @@ def other_truth(files, tmp_path_factory):
 
 
 def test_all_documented_methods_are_registered():
-    assert METHODS == [
-        "prior",
-        "blast",
-        "gotcha",
-        "blast-knn",
-        "mis",
-        "mis-net",
-        "smiss",
-        "gmup-normal",
-        "gmup-aggressive",
-        "esm-knn",
-        "stack",
-        "stack-esm",
-    ]
+    listed = (world.ROOT / "docs/methods.md").read_text().split("\n\n")[2]
+    assert set(METHODS) == set(re.findall(r"`([a-z-]+)`", listed)) and len(METHODS) == 12
 
 
 @pytest.mark.parametrize("name", METHODS)
