@@ -33,7 +33,8 @@ _LOOK = {
 
 
 def style(at: int) -> dict[str, Any]:
-    colour, marker = STYLES[at % len(STYLES)]
+    # Past the last colour, markers shift by one, so that no pair of them repeats.
+    colour, marker = STYLES[at % len(STYLES)][0], STYLES[(at + at // len(STYLES)) % len(STYLES)][1]
     return {"color": colour, "marker": marker, "linestyle": _DASHES[at % len(_DASHES)]}
 
 
