@@ -24,7 +24,7 @@ def export(split: Split, folder: Path) -> None:
 def _export_fold(split: Split, fold: int, folder: Path) -> None:
     task = split.task(fold)
     proteins, terms = np.array(task.proteins, object), np.array(task.terms, object)
-    aspects = np.array(list(task.ontology.aspects))[task.ontology.aspect_of]
+    aspects = task.ontology.aspect_names
     for part in ("task", "truth"):
         (folder / part).mkdir(parents=True)
 

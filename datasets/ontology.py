@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy, whole
 from cafabench.datasets.vocabulary import Vocabulary, term_spelling
@@ -88,6 +89,11 @@ class Ontology:
         return {aspect: slice(edges[at], edges[at + 1]) for at, aspect in enumerate(self.namespaces)}
 
     @cached_property
+    def aspect_names(self) -> NDArray[np.str_]:
+        """Each term's aspect, by name."""
+        return np.array(list(self.aspects))[self.aspect_of]
+
+    @cached_property
     def edges(self) -> tuple[Ints, Ints]:
         """`(start, parents)`: term t's parents are `parents[start[t]:start[t + 1]]`."""
         parents = whole(self.table["parents"])
@@ -121,6 +127,10 @@ class Ontology:
         while (further := (reach @ reach).sign()).nnz > reach.nnz:
             reach = further
         return reach
+
+    def descendants(self, term: int) -> Ints:
+        """A term and all those below it."""
+        return self.ancestors[:, [term]].nonzero()[0]
 
     def propagate(self, labels: csr_array) -> csr_array:
         """Proteins-by-terms labels with every ancestor added."""

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 T = TypeVar("T")
+INTERACTIONS = ("physical", "complex")
+"""The kinds of network whose pairs bind each other."""
 
 
 def incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> csr_array:

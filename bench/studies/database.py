@@ -51,7 +51,7 @@ def write_database(task: Task, path: Path) -> None:
 
         database.executescript(_SCHEMA)
         insert("proteins", proteins, task.protein_table["name"], task.taxa)
-        insert("terms", terms, ontology.table["name"], np.array(list(ontology.aspects))[ontology.aspect_of])
+        insert("terms", terms, ontology.table["name"], ontology.aspect_names)
         insert("ancestors", *(terms[side] for side in ontology.ancestors.nonzero()))
         insert("annotations", proteins[rows["protein"]], terms[rows["term"]], rows["evidence"])
         for network in task.networks:

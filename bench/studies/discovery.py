@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cafabench.datasets.split import Split
-from cafabench.datasets.task import Task
+from cafabench.datasets.task import INTERACTIONS, Task
 from cafabench.predictors.gmup.methods import candidates
 from cafabench.predictors.gmup.nodes import Mode, variant_distances
 from cafabench.report.figures import figure, plot_curve, style
@@ -23,7 +23,7 @@ def for_unannotated(task: Task) -> pd.DataFrame:
         pd.DataFrame(task.compute(candidates, mode=mode, everyone=True)).assign(mode=mode) for mode in get_args(Mode)
     )
     part = task.ontology.aspect_of[rows["term"]]
-    return rows.assign(aspect=np.array(list(task.ontology.aspects))[part])[~task.annotated[rows["protein"], part]]
+    return rows.assign(aspect=task.ontology.aspect_names[rows["term"]])[~task.annotated[rows["protein"], part]]
 
 
 def by_precision(report: Report, task: Task, predicted: pd.DataFrame) -> None:
@@ -56,7 +56,7 @@ def around(report: Report, task: Task, predicted: pd.DataFrame, term: int) -> No
     """The proteins most surely predicted for a process, with the partners that are known to take part in it."""
     import networkx
 
-    name, below = task.ontology.names[term], task.ontology.ancestors[:, [term]].nonzero()[0]
+    name, below = task.ontology.names[term], task.ontology.descendants(term)
     surest = predicted[predicted["term"].isin(below)].groupby("protein")["precision"].max().nlargest(_DRAWN)
     known, labels = set(task.propagated[:, [term]].nonzero()[0]), task.protein_table["name"].to_pylist()
     graph, records = networkx.Graph(), []
@@ -64,7 +64,7 @@ def around(report: Report, task: Task, predicted: pd.DataFrame, term: int) -> No
         links = {
             p: one.kind
             for one in reversed(task.networks)
-            if one.kind in ("physical", "complex")
+            if one.kind in INTERACTIONS
             for p in one.matrix[[protein]].indices
             if p in known
         }
@@ -102,7 +102,7 @@ def around(report: Report, task: Task, predicted: pd.DataFrame, term: int) -> No
 def against_later(report: Report, split: Split, predicted: pd.DataFrame) -> None:
     """The variant distance from each confident prediction to what its protein was found to do."""
     ontology, truth = split.ontology, split.table("truth").to_pandas()
-    truth["aspect"] = np.array(list(ontology.aspects))[ontology.aspect_of[truth["term"]]]
+    truth["aspect"] = ontology.aspect_names[truth["term"]]
     true_terms, frames = truth.groupby(["protein", "aspect"])["term"].agg(list), []
     for key, rows in predicted[predicted["precision"] >= LEVELS[1]].groupby(["protein", "aspect"]):
         if key in true_terms:

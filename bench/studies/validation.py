@@ -61,9 +61,7 @@ class Validation:
         rows = pd.DataFrame(candidates(task, mode, **settings))
         rows = rows[scored[rows["protein"], ontology.aspect_of[rows["term"]]]]
         right = true[rows["protein"].to_numpy(), rows["term"].to_numpy()] > 0 if len(rows) else []
-        return rows.assign(
-            mode=mode, aspect=np.array(list(ontology.aspects))[ontology.aspect_of[rows["term"]]], right=right
-        )
+        return rows.assign(mode=mode, aspect=ontology.aspect_names[rows["term"]], right=right)
 
     @cached_property
     def _rows(self) -> pd.DataFrame:
@@ -101,7 +99,7 @@ class Validation:
             report.folder / "fig2", titles, "Sensitivity", "Precision", 4, 1.25, sharex=True, sharey=True
         ) as panels:
             for panel, title, (_, term) in zip(panels, titles, chosen, strict=True):
-                under = self._rows[self._rows["term"].isin(ontology.ancestors[:, [term]].nonzero()[0])]
+                under = self._rows[self._rows["term"].isin(ontology.descendants(term))]
                 records.append({"category": title, "term": ontology.terms[term]})
                 for at, mode in enumerate(MODES):
                     rows = under[under["mode"] == mode]

@@ -105,7 +105,7 @@ def candidates(
 
 def _partners(mode: Mode, task: Task, term: int, sources: str, codes: str, **_: Any) -> list[dict[str, Any]]:
     offers = offered(_with_codes(task, codes), mode)
-    below = task.ontology.ancestors[:, [term]].nonzero()[0]
+    below = task.ontology.descendants(term)
     rows = []
     for network in _sources(task, sources):
         partners = network.matrix[task.target_rows].indices

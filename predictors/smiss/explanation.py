@@ -15,7 +15,7 @@ from cafabench.predictors.transfer import carriers
 
 def explain(task: Task, term: int, **parameters: Any) -> list[dict[str, Any]]:
     """These methods score direct terms, so the evidence covers the term and its descendants."""
-    below = task.ontology.ancestors[:, [term]].nonzero()[0]
+    below = task.ontology.descendants(term)
     hits, rows = task.hits(parameters["search"]), []
     if parameters.get("mis", 1):
         rows += carriers(task, hits, term, hit_confidence(hits.evalue))

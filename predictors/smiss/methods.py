@@ -2,7 +2,7 @@
 
 from scipy.sparse import csr_array
 
-from cafabench.datasets.task import Task
+from cafabench.datasets.task import INTERACTIONS, Task
 from cafabench.predictors.parameters import require
 from cafabench.predictors.registry import Need, predictor
 from cafabench.predictors.smiss.combination import Scaling, combine
@@ -15,7 +15,7 @@ from cafabench.predictors.transfer import Search
 LONGEST_RULE = 6  # terms on the left side
 TOP = 1500  # terms for each target, CAFA's limit for a submission
 NETWORK = Need(
-    "an interaction or Hi-C network", lambda task: {one.kind for one in task.networks} & {"physical", "complex", "hic"}
+    "an interaction or Hi-C network", lambda task: {one.kind for one in task.networks} & {*INTERACTIONS, "hic"}
 )
 
 

@@ -8,7 +8,7 @@ from numba import njit
 from scipy.sparse import csr_array, vstack
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.task import Hits, Task
+from cafabench.datasets.task import INTERACTIONS, Hits, Task
 from cafabench.predictors.smiss import strength
 from cafabench.predictors.smiss.mis import hit_confidence
 
@@ -34,7 +34,7 @@ def assign_networks(task: Task, proteins: Ints, choice: Choice) -> Iterator[tupl
         waiting = np.diff(hic.indptr)[proteins] == 0
         yield "Hi-C", hic, np.flatnonzero(~waiting)
     if choice != "hic":
-        interactions = joined("physical", "complex")
+        interactions = joined(*INTERACTIONS)
         for taxon in np.unique(task.taxa[proteins[waiting]]):
             ours = task.taxa == taxon
             within = interactions.multiply(ours).multiply(ours[:, None]).tocsr()

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from cafabench.datasets.arrays import Floats, Mask
-from cafabench.datasets.task import Hits, Task
+from cafabench.datasets.task import INTERACTIONS, Hits, Task
 from cafabench.metrics.propagation import propagate
 from cafabench.predictors.smiss import mis, net, seq
 from cafabench.predictors.transfer import highest, nearest, vote, without_self
@@ -78,7 +78,7 @@ def net_score(task: Task, search: str, practising: bool) -> Feature:
 
 def networks(task: Task, hits: Hits, visible: Mask) -> Iterator[Feature]:
     """`visible` says which targets' own partners may be used."""
-    groups = {"partners": ("physical", "complex"), "other links": ("genetic", "expression", "functional")}
+    groups = {"partners": INTERACTIONS, "other links": ("genetic", "expression", "functional")}
     for name, kinds in groups.items():
         matrices = [network.matrix for network in task.networks if network.kind in kinds]
         if matrices:

@@ -35,7 +35,7 @@ def _explain(task: Task, term: int, without: str, search: str, embeddings: str =
     """What each feature adds to the log-odds of the term, or of the descendant behind its score; and the hits."""
     model, hits = _trained(task, without, embeddings, search), usable_hits(task, search)
     table, rows = target_candidates(task, model, search), carriers(task, hits, term, hits.bitscore)
-    below = np.isin(table.term, task.ontology.ancestors[:, [term]].nonzero()[0])
+    below = np.isin(table.term, task.ontology.descendants(term))
     if below.any():
         best = np.argmax(below * (1 + probabilities(task, model, table) + 1e-9 * (table.term == term)))
         added = trees.contributions(model["trees"][task.ontology.aspect_of[term]], table.features[[best]])[0]

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.embeddings import embeddings, needed_rows
-from cafabench.datasets.task import Task
+from cafabench.datasets.task import INTERACTIONS, Task
 from cafabench.metrics.propagation import propagate
 from cafabench.predictors import esm
 from cafabench.predictors.stack import composition, evidence, profile, ridge, sequence, trees
@@ -76,7 +76,7 @@ def train(task: Task, kinds: tuple[str, ...], embeddings: str, search: str) -> M
     # Practice proteins are better connected and better known than targets, so some of them have that hidden.
     random = np.random.RandomState(task.seed)
     degree = sum(
-        (np.diff(one.matrix.indptr) for one in task.networks if one.kind in ("physical", "complex")),
+        (np.diff(one.matrix.indptr) for one in task.networks if one.kind in INTERACTIONS),
         np.zeros(len(task.taxa)),
     )
     shares = {
