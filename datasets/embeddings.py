@@ -13,7 +13,7 @@ from cafabench.datasets.cache import cache_folder, digest
 from cafabench.datasets.errors import InputError, Unavailable, log
 from cafabench.datasets.fingerprint import named_files
 from cafabench.datasets.progress import progress
-from cafabench.datasets.readers.expression import read_expression
+from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.search.shards import sequence_key
 from cafabench.datasets.task import Task
 from cafabench.datasets.vocabulary import accession
@@ -102,7 +102,7 @@ def _encoder(name: str) -> Callable[[list[str]], Floats]:
 
 def _from_file(path: Path, proteins: list[str]) -> Floats:
     if path.suffix != ".npz":
-        ids, vectors = read_expression(path)
+        ids, vectors = read_vectors(path)
     else:
         try:
             with np.load(path) as arrays:

@@ -12,20 +12,22 @@ import pyarrow as pa
 
 from cafabench.datasets.arrays import Floats
 from cafabench.datasets.building import designs
+from cafabench.datasets.building.coexpression import MAX_GENES, coexpressed
 from cafabench.datasets.building.freezing import freeze, refuse_existing
+from cafabench.datasets.building.hic import hic_network
 from cafabench.datasets.building.materials import KINDS, Materials, Source
 from cafabench.datasets.dates import checked_date
 from cafabench.datasets.errors import InputError
 from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.readers.annotations import CODES, EXPERIMENTAL, read_annotations
+from cafabench.datasets.readers.annotations import read_annotations
+from cafabench.datasets.readers.codes import CODES, EXPERIMENTAL
 from cafabench.datasets.readers.columns import PROTEIN
-from cafabench.datasets.readers.expression import coexpressed, read_expression
 from cafabench.datasets.readers.fasta import SCHEMA, read_fasta
-from cafabench.datasets.readers.hic import hic_network
 from cafabench.datasets.readers.layout import Column
 from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.readers.pairs import Pairs, read_complexes, read_pairs
 from cafabench.datasets.readers.tables import read_table
+from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.search.programs import program_named, require
 from cafabench.datasets.split import Split
 
@@ -76,8 +78,8 @@ class Evidence:
                 raise InputError(f"The threshold of {self.path} must be a number of contacts.")
             return source, hic_network(self.path, self.settings["genes"], float(self.settings["threshold"]))
         if self.kind == "expression":
-            return source, coexpressed(*read_expression(self.path))
-        return source, read_complexes(self.path) if self.kind == "complex" else read_pairs(self.path)
+            return source, coexpressed(*read_vectors(self.path, MAX_GENES))
+        return source, read_complexes(self.path) if self.kind == "complex" else read_pairs(self.path, self.kind)
 
 
 @dataclass(frozen=True)

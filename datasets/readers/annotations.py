@@ -4,31 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.readers.codes import CODE_OF, CODES, EXPERIMENTAL
 from cafabench.datasets.readers.columns import PROTEIN, term_column
-from cafabench.datasets.readers.layout import Column, Layout, detect, holds_no_data
+from cafabench.datasets.readers.detection import detect, find_row
+from cafabench.datasets.readers.flatfile import flat_file_blocks, is_flat_file
+from cafabench.datasets.readers.layout import Column, Layout, holds_no_data
 from cafabench.datasets.readers.tables import is_path, read_table, stream_text
 from cafabench.datasets.readers.text import Text, open_text
 from cafabench.datasets.vocabulary import accessions
 
-EXPERIMENTAL = ("EXP", "IDA", "IPI", "IMP", "IGI", "IEP", "TAS", "IC", "HTP", "HDA", "HMP", "HGI", "HEP")
 FIELDS = ("protein", "term", "evidence", "taxon", "reference", "partners")
-
-# The Evidence and Conclusion Ontology classes that GPAD writes for GO's evidence codes.
-_ECO = {
-    "EXP": [269], "IDA": [314], "IPI": [353], "IMP": [315], "IGI": [316], "IEP": [270], "TAS": [304], "IC": [305],
-    "HTP": [6056], "HDA": [7005], "HMP": [7001], "HGI": [7003], "HEP": [7007], "IBA": [318], "IBD": [319],
-    "IKR": [320], "IRD": [321], "ISS": [250], "ISO": [266], "ISA": [247], "ISM": [255], "IGC": [317], "RCA": [245],
-    "NAS": [303], "ND": [307], "IEA": [501, 7669, 256, 265, 322, 323, 363, 364, 366],
-}  # fmt: skip
-CODES = tuple(_ECO)
-_CODE_OF = {f"ECO:{number:07}": code for code, numbers in _ECO.items() for number in numbers}
 _GAF = {"protein": 1, "qualifier": 3, "term": 4, "reference": 5, "evidence": 6, "partners": 7, "taxon": 12}
 _GPAD_1 = {"protein": 1, "qualifier": 2, "term": 3, "reference": 4, "evidence": 5, "partners": 6}
 _GPAD_2 = {**_GPAD_1, "protein": 0, "qualifier": 1}
@@ -61,7 +52,7 @@ def read_annotations(
             left_out["NOT qualifier"], block = len(block) - len(kept), kept
         if "evidence" in block.column_names:
             coded = block["evidence"].combine_chunks().dictionary_encode()
-            written = [_CODE_OF.get(code, code) for code in map(str.upper, coded.dictionary.to_pylist())]
+            written = [CODE_OF.get(code, code) for code in map(str.upper, coded.dictionary.to_pylist())]
             evidence = pa.array(written, pa.string()).take(coded.indices)
             block = block.drop_columns("evidence").append_column("evidence", evidence)
             if codes is not None and not (whole_tables and {"partners", "taxon"}.isdisjoint(block.column_names)):
@@ -85,23 +76,20 @@ def read_annotations(
 
 
 def _blocks(text: Text, columns: list[Column], keep: Callable[[pa.Table], Any]) -> Iterator[Any]:
-    start, first = next(((at, line) for at, line in enumerate(text.head) if not holds_no_data(line)), (0, ""))
-    if first.startswith("ID   "):
-        rows = _flat_file(text)
-        yield keep(pa.table({field: pa.array([], pa.string()) for field in FIELDS}))
-        while batch := list(islice(rows, 100_000)):
-            yield keep(pa.table(list(zip(*batch, strict=True)), FIELDS[:4]))
-        return
-    fields = first.split("\t")
-    if len(fields) > 6 and fields[5].startswith("ECO:"):
-        positions = _GPAD_2 if fields[1] in ("", "NOT") else _GPAD_1
-    elif len(fields) > 12 and ":" in fields[4] and re.fullmatch(r"[A-Za-z]{2,3}", fields[6]):
+    if is_flat_file(text):
+        return map(keep, flat_file_blocks(text))
+    if row := find_row(text, lambda fields: len(fields) > 6 and fields[5].startswith("ECO:")):
+        positions = _GPAD_2 if row.fields[1].upper() in ("", "NOT") else _GPAD_1
+    elif row := find_row(text, _is_gaf):
         positions = _GAF
     else:
-        yield from stream_text(text, _plain_layout(text, columns), keep)
-        return
+        return stream_text(text, _plain_layout(text, columns), keep)
     wanted = [Column(name, optional=name not in ("protein", "term", "evidence")) for name in positions]
-    yield from stream_text(text, Layout(wanted, list(positions.values()), start=start, strict=True), keep)
+    return stream_text(text, row.layout(wanted, list(positions.values())), keep)
+
+
+def _is_gaf(fields: list[str]) -> bool:
+    return len(fields) > 12 and ":" in fields[4] and bool(re.fullmatch(r"[A-Za-z]{2,3}", fields[6]))
 
 
 def _plain_layout(text: Text, columns: list[Column]) -> Layout:
@@ -122,23 +110,3 @@ def _plain_layout(text: Text, columns: list[Column]) -> Layout:
     found = {column: at for column, at in extra.items() if at is not None}
     positions = [*layout.positions, *found.values()]
     return Layout([*columns, *found], positions, layout.delimiter, layout.start, layout.headings)
-
-
-def _flat_file(text: Text) -> Iterator[tuple[str, str, str, str]]:
-    protein, taxon, closed, number = "", "", True, 0
-    for number, line in text.lines():
-        if line.startswith("ID   "):
-            protein, taxon, closed = "", "", False
-        elif line.startswith("AC   "):
-            protein = protein or line[5:].split(";")[0].strip()
-        elif line.startswith("OX   "):
-            taxon = line[5:]
-        elif line.startswith("DR   GO;"):
-            found = re.fullmatch(r"DR   GO; (\S+); .*; (\w+)(:.*|\.)\s*", line)
-            if not found or not protein:
-                raise text.error(number, "expected 'DR   GO; id; name; code:source.' after an AC line. Correct it.")
-            yield protein, found[1], found[2], taxon
-        elif line.startswith("//"):
-            closed = True
-    if not closed:
-        raise text.error(number, "the last entry stops without '//'. Copy or download the file again.")

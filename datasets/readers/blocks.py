@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from cafabench.datasets.arrays import to_numpy
-from cafabench.datasets.readers.layout import Layout, holds_no_data, keyword, listed, number, schema_of
+from cafabench.datasets.readers.layout import MISSING, Layout, holds_no_data, keyword, listed, schema_of
 from cafabench.datasets.readers.text import decode
 
 _COMMENT = re.compile(rb'[\n\r][ \t"]*[#!]')
@@ -50,14 +50,14 @@ def _parse_with_arrow(block: bytes, layout: Layout, parsed: Block) -> None:
         parsed.keywords.append(keyword(row.text))
         return "skip" if holds_no_data(row.text) else "error"
 
-    sample = next((line for line in decode(block[:4096]) if not holds_no_data(line)), "")
-    fields = layout.fields(sample)
+    head = decode(block[: block.find(b"\n", 4096) + 1 or 1 << 17])
+    fields = layout.fields(next((line for line in head if not holds_no_data(line)), ""))
     if _fault(fields, layout) or not (layout.strict or block.isascii()):
         raise _Irregular
     names = [str(position) for position in layout.positions]
     schema = schema_of(layout.columns)
     comma = any("," in fields[at] for column, at in zip(layout.columns, layout.positions, strict=True) if column.bounds)
-    if layout.delimiter == " " and b"\t" in block:
+    if (layout.delimiter == " " and b"\t" in block) or (comma and any(column.large for column in layout.columns)):
         raise _Irregular
     if layout.delimiter == "," and not layout.headings and len(fields) > len(names):
         raise _Irregular  # an unquoted decimal comma would pass for two fields
@@ -68,17 +68,17 @@ def _parse_with_arrow(block: bytes, layout: Layout, parsed: Block) -> None:
         csv.ConvertOptions(
             column_types=dict(zip(names, schema.types, strict=True)),
             include_columns=names,
-            null_values=[],
+            null_values=MISSING if any(column.optional for column in layout.columns) else [],
             decimal_point="," if comma else ".",
         ),
-    ).rename_columns(schema.names)
+    )
     if b'"' in block and not layout.strict and len(table) + len(parsed.keywords) < len(block.splitlines()):
         raise _Irregular  # a stray quote swallows the lines after it
     if (b"#" in block or b"!" in block) and _COMMENT.search(b"\n" + block):
         raise _Irregular  # a comment may have as many fields as a row
     padded = not layout.strict and any(pad in block for pad in (b" ", b"\t") if pad != layout.delimiter.encode())
-    for column in layout.columns:
-        values = table[column.name]
+    columns = [values.fill_null(np.nan) if values.null_count else values for values in table.columns]
+    for column, values in zip(layout.columns, columns, strict=True):
         if column.bounds:
             odd = column.excludes(to_numpy(values))
         else:
@@ -86,7 +86,7 @@ def _parse_with_arrow(block: bytes, layout: Layout, parsed: Block) -> None:
             odd |= padded and bool(pc.any(pc.match_substring_regex(values.unique(), r"^\s|\s$")).as_py())
         if odd:
             raise _Irregular
-    parsed.table = table
+    parsed.table = pa.table(columns, schema=schema)
 
 
 def _fault(fields: list[str], layout: Layout) -> str | None:
@@ -95,15 +95,19 @@ def _fault(fields: list[str], layout: Layout) -> str | None:
         value = fields[at] if at < len(fields) else ""
         if not value and not (column.optional and at < len(fields)):
             found = " ".join(fields)[:60]
+            needs = f"{max(layout.positions) + 1} fields" if column.optional else listed(layout.columns)
             return (
-                f"no {column.name} in {found!r}. Each row needs {listed(layout.columns)}; "
+                f"no {column.name} in {found!r}. Each row needs {needs}; "
                 "check that this is the right file and that it is complete."
             )
         if column.bounds:
-            if (read := number(value)) is None:
-                return f"the {column.name} {value[:40]!r} is not a number. Correct or remove the row."
-            if not column.bounds[0] <= read <= column.bounds[1]:
+            if (read := column.value(value)) is None:
+                remedy = "Write NA if it is missing" if column.optional else "Correct or remove the row"
+                return f"the {column.name} {value[:40]!r} is not a number. {remedy}."
+            if read < column.bounds[0] or read > column.bounds[1]:
                 return column.out_of_bounds(value)
+            if column.large and re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
+                return f"the comma in {value} marks either thousands or decimals. Leave it out, or use a point."
             spilled = len(fields) > max(len(layout.headings), len(layout.columns)) > at
             if layout.delimiter == "," and spilled and value.isdigit() and fields[at + 1].isdigit():
                 return f"'{value},{fields[at + 1]}' is either two fields or a decimal comma. Use a point, or a header."
@@ -112,7 +116,7 @@ def _fault(fields: list[str], layout: Layout) -> str | None:
 
 def _parse_by_line(block: bytes, layout: Layout, parsed: Block) -> None:
     values: list[list[Any]] = [[] for _ in layout.columns]
-    for at, line in enumerate(decode(block), 1):
+    for at, line in layout.records(decode(block)):
         if holds_no_data(line):
             parsed.keywords.append(keyword(line))
         elif (fields := layout.fields(line)) != layout.headings:  # files joined with `cat` repeat their header
@@ -120,5 +124,5 @@ def _parse_by_line(block: bytes, layout: Layout, parsed: Block) -> None:
                 parsed.fault = at, cause
                 return
             for kept, column, position in zip(values, layout.columns, layout.positions, strict=True):
-                kept.append(number(fields[position]) if column.bounds else fields[position])
+                kept.append(column.value(fields[position]) if column.bounds else fields[position])
     parsed.table = pa.table(values, schema=schema_of(layout.columns))

@@ -2,18 +2,18 @@
 
 import csv
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 
 from cafabench.datasets.arrays import Floats
-from cafabench.datasets.errors import log
-from cafabench.datasets.readers.text import Text
 
-_DELIMITERS = "\t;, "
-_SAMPLE = 60
+DELIMITERS = "\t;, "
+MISSING = ("", "NA", "N/A", "#N/A", "NAN", "NULL")
+_CELL_LINES = 50  # the most lines that a quoted cell may span
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _KEYWORD = re.compile(r'"?(END(?=[\s,;"]*$)|MODEL(?=[\s,;"]+\d[\s,;"]*$)|(?:AUTHOR|KEYWORDS|ACCURACY)(?=[\s,;"]|$))')
 _FREE_TEXT = re.compile(r"[^\s,;]+[\t ,;]+\"?Text\"?[\t ,;]")
@@ -27,12 +27,17 @@ class Column:
     aliases: str = ""  # what else a header may call it, separated by spaces
     bounds: tuple[float, float] | None = None  # of a number; None for text
     recognises: Callable[[str], bool] | None = None  # tells a value from a heading
-    optional: bool = False  # may be empty
+    optional: bool = False  # may be empty; a missing number is NaN
+    large: bool = False  # is often in the thousands, so 1,500 need not be a decimal
 
     def excludes(self, values: Floats) -> bool:
-        """Whether any of some numbers is NaN or out of bounds."""
+        """Whether any of some numbers is out of bounds, or NaN where none may be missing."""
+        values = values[~np.isnan(values)] if self.optional else values
         low, high = self.bounds or (0, 0)
         return bool(len(values)) and not (low <= values.min() and values.max() <= high)
+
+    def value(self, field: str) -> float | None:
+        return np.nan if self.optional and field.upper() in MISSING else number(field)
 
     def out_of_bounds(self, value: object) -> str:
         low, high = self.bounds or (0, 0)
@@ -49,7 +54,7 @@ def schema_of(columns: Sequence[Column]) -> pa.Schema:
 
 
 def listed(columns: Sequence[Column]) -> str:
-    return ", ".join(column.name for column in columns)
+    return ", ".join(dict.fromkeys(column.name for column in columns))
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,22 @@ class Layout:
         fields = split(line, self.delimiter, quoted=not self.strict)
         if self.strict or self.headings or (len(fields) > max(self.positions) and all(fields[: len(self.columns)])):
             return fields
-        return split(line, " ") if self.delimiter == "\t" else fields  # typed by hand, with tabs and spaces mixed
+        by_hand = self.delimiter == "\t" and not any(column.optional for column in self.columns)
+        return split(line, " ") if by_hand else fields  # tabs and spaces may be mixed
+
+    def records(self, lines: list[str]) -> Iterator[tuple[int, str]]:
+        """Numbered lines, joined where a quoted cell holds line breaks. Stray quotes never join whole rows."""
+        at = 0
+        while at < len(lines):
+            spanned = lines[at : at + 1]
+            if not self.strict and lines[at].count('"') % 2 and not holds_no_data(lines[at]):
+                with suppress(csv.Error):
+                    reader = csv.reader(lines[at : at + _CELL_LINES], delimiter=self.delimiter, strict=True)
+                    width, joined = len(next(reader)), lines[at : at + reader.line_num]
+                    if any(line and line.count(self.delimiter) < width - 1 for line in joined):
+                        spanned = joined
+            yield at + 1, " ".join(spanned)
+            at += len(spanned)
 
 
 def split(line: str, delimiter: str, quoted: bool = True) -> list[str]:
@@ -90,51 +110,5 @@ def keyword(line: str) -> str | None:
 
 def holds_no_data(line: str) -> bool:
     """True for blank lines, comments, a submission's keywords and Kaggle's free-text rows."""
-    line = line.lstrip(_DELIMITERS + '"')
+    line = line.lstrip(DELIMITERS + '"')
     return not line.strip() or line[0] in "#!" or bool(keyword(line) or _FREE_TEXT.match(line))
-
-
-def best_delimiter(lines: Sequence[str]) -> str:
-    """The first of tab, semicolon, comma and space that splits most lines."""
-    return next((mark for mark in _DELIMITERS if 2 * sum(mark in line for line in lines) >= len(lines)), "\t")
-
-
-def detect(text: Text, columns: Sequence[Column]) -> Layout:
-    """Work out the layout from a file's first lines."""
-    positions = range(len(columns))
-    lines = list(islice(((at, line) for at, line in enumerate(text.head) if not holds_no_data(line)), _SAMPLE))
-
-    def signs_of_data(line: str, delimiter: str) -> int:
-        signs, readings = 0, (split(line, delimiter), Layout(columns, positions, delimiter).fields(line))
-        for column, field in (pair for fields in readings for pair in zip(columns, fields, strict=False)):
-            if column.bounds and (value := number(field)) is not None:
-                signs += column.bounds[0] <= value <= column.bounds[1]
-            elif column.recognises:
-                signs += column.recognises(field)
-        return signs
-
-    signs = {mark: [signs_of_data(line, mark) for _, line in lines] for mark in _DELIMITERS}
-    delimiter = max(signs, key=lambda mark: sum(signs[mark]))
-    first = next((at for (at, _), sign in zip(lines, signs[delimiter], strict=True) if sign), None)
-    if first is None:  # nothing tells values from headings, as in a list of pairs
-        delimiter = best_delimiter([line for _, line in lines[-20:]])
-    elif delimiter == "\t" and not any("\t" in line for at, line in lines if at >= first):
-        delimiter = " "
-
-    # A header may follow a title, and may itself be written as a comment.
-    for at, line in enumerate(text.head[: (lines[-1][0] if first is None and lines else first or 0) + 1]):
-        for mark in (delimiter, *_DELIMITERS):
-            headings = split(line.lstrip("#! "), mark)
-            named = [found for column in columns if (found := column.headed(headings)) is not None]
-            if len(set(named)) == len(columns) and _heads(headings, mark, [row for n, row in lines if n > at]):
-                return Layout(columns, named, mark, at + 1, headings)
-    if first is None:
-        first = next((at for at, line in lines if len(split(line, delimiter)) >= len(columns)), 0)
-    if above := [str(at + 1) for at, _ in lines if at < first]:
-        log.info("%s: took line %s as a title or header.", text.name, ", ".join(above))
-    return Layout(columns, positions, delimiter, first)
-
-
-def _heads(headings: list[str], delimiter: str, below: list[str]) -> bool:
-    """Tell a header from a title or a comment that happens to use the same words."""
-    return not below or any(len(split(line, delimiter)) == len(headings) for line in below[:3])

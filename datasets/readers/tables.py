@@ -11,8 +11,9 @@ import pyarrow as pa
 from cafabench.datasets.errors import InputError
 from cafabench.datasets.parallel import in_order
 from cafabench.datasets.readers.blocks import Block, parse_block
+from cafabench.datasets.readers.detection import detect
 from cafabench.datasets.readers.frames import batches, checked
-from cafabench.datasets.readers.layout import Column, Layout, detect, keyword, listed, schema_of
+from cafabench.datasets.readers.layout import Column, Layout, keyword, listed, schema_of
 from cafabench.datasets.readers.text import Text, open_text
 
 T = TypeVar("T")

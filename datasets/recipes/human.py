@@ -7,15 +7,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cafabench.datasets.building.coexpression import coexpressed
 from cafabench.datasets.building.designs import temporal
 from cafabench.datasets.building.freezing import freeze
+from cafabench.datasets.building.hic import hic_network
 from cafabench.datasets.building.materials import Materials, Source
 from cafabench.datasets.readers.annotations import read_annotations
-from cafabench.datasets.readers.expression import coexpressed, read_expression
 from cafabench.datasets.readers.fasta import read_fasta
-from cafabench.datasets.readers.hic import hic_network
 from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.readers.pairs import Pairs
+from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.split import SUBSETS, Split
 
 SPECIES = ("arabidopsis", "fly", "human", "mouse", "rat", "worm", "zebrafish")
@@ -49,11 +50,11 @@ def build(folder: Path, sources: Path, searches: Sequence[str] = (), compression
     name = "ncbi-human-2022-09.gaf.gz"
     after = materials.annotations(name, read_annotations(sources / "annotations" / name, later), later)
 
-    _add_interactions(materials, pa.concat_tables(release.rows for release in releases.values()))
+    add_interactions(materials, pa.concat_tables(release.rows for release in releases.values()), "2019-01-14")
     evidence = sources / "evidence"
     materials.add_evidence(
         Source("trapnell2014", "expression", "2014", "Trapnell et al. 2014, through HSMMSingleCell (Artistic-2.0)"),
-        coexpressed(*read_expression(evidence / "human-expression-trapnell2014.tsv.gz")),
+        coexpressed(*read_vectors(evidence / "human-expression-trapnell2014.tsv.gz")),
     )
     materials.add_evidence(
         Source(
@@ -68,7 +69,7 @@ def build(folder: Path, sources: Path, searches: Sequence[str] = (), compression
     return freeze(folder, materials, design, ABOUT, searches, compression=compression)
 
 
-def _add_interactions(materials: Materials, annotations: pa.Table) -> None:
+def add_interactions(materials: Materials, annotations: pa.Table, date: str) -> None:
     """The With/From column names physical partners in IPI rows, and genetic ones in IGI rows."""
     rows = annotations.filter(pc.field("evidence").isin(["IPI", "IGI"])).to_pandas()
     rows = rows.assign(partner=rows["partners"].str.findall(r"UniProtKB:(\w+)")).explode("partner").dropna()
@@ -78,6 +79,4 @@ def _add_interactions(materials: Materials, annotations: pa.Table) -> None:
     for name in ("physical", *SCREENS, "genetic"):
         credit = f"UniProt-GOA {SCREENS.get(name, '')}".strip()
         pairs = Pairs.of(rows[source == name][["protein", "partner"]].to_numpy())
-        materials.add_evidence(
-            Source(name, "genetic" if name == "genetic" else "physical", "2019-01-14", credit), pairs
-        )
+        materials.add_evidence(Source(name, "genetic" if name == "genetic" else "physical", date, credit), pairs)

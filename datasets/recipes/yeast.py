@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cafabench.datasets.arrays import Floats
+from cafabench.datasets.building.coexpression import coexpressed
 from cafabench.datasets.building.designs import held_out, temporal
 from cafabench.datasets.building.freezing import freeze
 from cafabench.datasets.building.materials import Materials, Source
 from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.readers.annotations import EXPERIMENTAL, read_annotations
-from cafabench.datasets.readers.expression import coexpressed
+from cafabench.datasets.readers.annotations import read_annotations
+from cafabench.datasets.readers.codes import EXPERIMENTAL
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.readers.pairs import Pairs, read_complexes, read_pairs

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import re
 import tracemalloc
 
@@ -10,13 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cafabench import InputError, read_ontology
+from cafabench.datasets.building.coexpression import most_correlated
+from cafabench.datasets.building.hic import hic_network
+from cafabench.datasets.readers import blocks
 from cafabench.datasets.readers.annotations import read_annotations
 from cafabench.datasets.readers.columns import PROTEIN, SCORE, term_column
-from cafabench.datasets.readers.expression import most_correlated, read_expression
 from cafabench.datasets.readers.fasta import read_fasta
-from cafabench.datasets.readers.hic import hic_network
+from cafabench.datasets.readers.genome import read_contacts, read_spans
 from cafabench.datasets.readers.pairs import read_complexes, read_pairs
 from cafabench.datasets.readers.tables import read_table
+from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.vocabulary import Vocabulary
 
 
@@ -104,9 +109,11 @@ def test_a_changed_or_damaged_cached_ontology_is_compiled_again(file, fresh_cach
         (read_fasta, ">a\nMK?\n", "holds '\\?'"),
         (read_fasta, ">a\n" + "M" * 100_001, "more than 100,000 residues"),
         (read_fasta, "P1\tGO:1\n", "not FASTA"),
-        (read_expression, "gene\ta\tb\nx\t1\t2\ny\t1\n", "line 3: this row has only 2 fields"),
-        (read_expression, "g\ta\tb\nx\t1\t#DIV/0!\ny\t1\t2\n", "line 2: '#DIV/0!' is not a number"),
-        (read_expression, "x\t1\t2\ny\t1\thigh\n", "line 2: 'high' is not a number"),
+        (read_contacts, "1\t0\t9\t1\t0\t9\t1,500\n", "line 1: the comma in 1,500"),
+        (read_contacts, "1\t0\t9\t1\t0\t9\t1 500\n", "line 1: the count '1 500' is not a number"),
+        (read_vectors, "gene\ta\tb\nx\t1\t2\ny\t1\n", "line 3: no value in 'y 1'. Each row needs 3 fields"),
+        (read_vectors, "g\ta\tb\nx\t1\t#DIV/0!\ny\t1\t2\n", "line 2: the value '#DIV/0!' is not a number"),
+        (read_vectors, "x\t1\t2\ny\t1\thigh\n", "line 2: the value 'high' is not a number"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else None,
 )
@@ -164,6 +171,63 @@ def test_several_terms_in_a_row_are_refused_not_dropped(file, ontology, row):
         read_annotations(file(f"A\tGO:1000002\n{row}\n"), ontology)
 
 
+def as_saved(rows, title="", **dialect):
+    """A table as a spreadsheet saves it."""
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([[title]] * bool(title) + rows)
+    return text.getvalue()
+
+
+SAVED = pytest.mark.parametrize(
+    "form",
+    [
+        {"delimiter": "\t"},
+        {"delimiter": "\t", "title": "Exported at 10:30"},
+        {"delimiter": "\t", "quoting": csv.QUOTE_ALL},
+        {"delimiter": ","},
+        {"delimiter": ";", "title": "My screen"},
+    ],
+    ids=str,
+)
+
+
+@SAVED
+def test_gaf_and_gpad_from_a_spreadsheet(file, ontology, form):
+    cases = [("A", "IDA", "0006003", ""), ("B", "IEA", "0007669", ""), ("C", "IDA", "0000314", "NOT")]
+    gafs = [gaf(protein, "GO:1000002", code, negation)[:-1].split("\t") for protein, code, _, negation in cases]
+    gpads = [["DB", one, negation, "GO:1000002", "PMID:1", f"ECO:{eco}", "", ""] for one, _, eco, negation in cases]
+    gpads[0][2] = "enables"
+    for rows in (gafs, gpads):
+        read = read_annotations(file(as_saved(rows, **form)), ontology)
+        assert read.rows.select([0, 2]).to_pylist() == [{"protein": "A", "evidence": "IDA"}]
+        assert read.left_out == {"NOT qualifier": 1, "other evidence code": 1}
+
+
+def test_a_damaged_first_row_is_no_title(file, ontology):
+    with pytest.raises(InputError, match="line 1: no taxon"):
+        read_annotations(file(gaf("A", "GO:1000002", width=9) + gaf("B", "GO:1000002")), ontology)
+
+
+@SAVED
+def test_physical_and_genetic_interactions_are_kept_apart(file, form):
+    headings = ["Official Symbol Interactor B", "#BioGRID Interaction ID", "official symbol interactor A"]
+    biogrid = [[*headings, "Experimental System Type"], ["B", 1, "A", "physical"], ["D", 2, "C", "genetic"]]
+    mitab = [
+        [f"uniprotkb:{a}", f"uniprotkb:{b}-2", *"----", f"psi-mi:{method}", *"--------"]
+        for a, b, method in (("A", "B", '"MI:0018"(two hybrid)'), ("C", "D", '"MI:0254"(genetic interference)'))
+    ]
+    for rows in (biogrid, mitab):
+        path = file(as_saved(rows, **form))
+        found = {kind: listed(read_pairs(path, kind)) for kind in ("physical", "genetic", "functional")}
+        assert found == {"physical": [("A", "B")], "genetic": [("C", "D")], "functional": [("A", "B"), ("C", "D")]}
+
+
+@SAVED
+def test_string_links_keep_their_threshold_however_saved(file, form):
+    rows = [["protein1", "protein2", "combined_score"], ["1.A", "1.B", 400], ["1.A", "1.C", 399]]
+    assert listed(read_pairs(file(as_saved(rows, **form))), 1) == [("A", "B")]
+
+
 def test_pair_lists_and_complexes(file):
     for content in (
         "a1\tb1\na2\tb2\n",
@@ -181,9 +245,17 @@ def test_expression_forms(file):
         "Run 7\n;1;2\nNA;1,5;\ny;-2;30\n",
         '"t1" "t2"\n"NA" 1.5 NaN\n"y" -2 30\n',
     ):
-        genes, values = read_expression(file(content))
+        genes, values = read_vectors(file(content))
         assert genes == ["NA", "y"]
         np.testing.assert_equal(values, [[1.5, np.nan], [-2, 30]])
+
+
+def test_wide_vectors_with_gaps_are_never_read_line_by_line(file, monkeypatch):
+    monkeypatch.delattr(blocks, "_parse_by_line")
+    values = np.random.default_rng(0).normal(size=(5, 1280))
+    values[values > 2] = np.nan
+    ids, found = read_vectors(file(pd.DataFrame(values, list("abcde")).to_csv(sep="\t", header=False)))
+    np.testing.assert_equal((ids, found), (list("abcde"), values))
 
 
 @pytest.mark.parametrize("missing", [0, 0.2])
@@ -226,6 +298,10 @@ SEEDS = [
     "g,1,2\nx,1,2\n",
     "ID   X\nAC   P1;\nDR   GO; GO:1; F:x; IDA:y.\n//\n",
     "protein1 protein2 combined_score\n1.a 1.b 500\n",
+    "#BioGRID Interaction ID,Official Symbol Interactor A,Official Symbol Interactor B,Experimental System Type\n"
+    "1,a,b,physical\n",
+    "DB\tA\tenables\tGO:1000002\tPMID:1\tECO:0000314\t\t\n",
+    'chr1,0,9,"a\nb"\n',
     "uniprotkb:A\tuniprotkb:B" + "\t-" * 40 + "\n",
 ]
 
@@ -243,7 +319,8 @@ def test_every_parser_gives_a_result_or_a_clear_error(file, ontology, seed, edit
         read_fasta,
         read_pairs,
         read_complexes,
-        read_expression,
+        read_vectors,
+        read_spans,
         lambda path: read_annotations(path, ontology),
     ):
         try:
@@ -294,6 +371,7 @@ class TestPublicSamples:
     def test_interactions(self, sample):
         path, lines = sample("biogrid_tab3.txt.gz")
         assert listed(read_pairs(path), 3) == [tuple(line.split("\t")[7:9]) for line in lines]
+        assert len(listed(read_pairs(path, "physical"))) == sum("\tphysical\t" in line for line in lines) < len(lines)
         for name in ("intact_10075675.mitab.gz", "mitab28.txt.gz"):
             path, lines = sample(name)
             expected = [

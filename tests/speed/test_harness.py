@@ -69,7 +69,7 @@ for method in (mis_only, mis_net, smiss):
 def test_top_pairs_of_20000_genes(command):
     code = """
 import numpy as np
-from cafabench.datasets.readers.expression import most_correlated
+from cafabench.datasets.building.coexpression import most_correlated
 values = np.random.default_rng(0).normal(size=(20_000, 200))
 most_correlated(np.where(values > 2, np.nan, values), 30_000)"""
     command("-c", code, program=sys.executable)

@@ -1,42 +1,16 @@
 """A gene network from Hi-C: two genes are joined when the contacts between their bins reach a threshold."""
 
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cafabench.datasets.errors import InputError
-from cafabench.datasets.readers.layout import Column
+from cafabench.datasets.readers.genome import read_contacts, read_spans
 from cafabench.datasets.readers.pairs import Pairs
-from cafabench.datasets.readers.tables import read_table
 from cafabench.datasets.readers.text import FilePath
 
 MAX_PAIRS = 20_000_000
-_POSITION = (0, 1e12)
-_BED = [
-    Column("chrom", "chr chromosome"),
-    Column("start", "chromstart", _POSITION),
-    Column("end", "chromend", _POSITION),
-    Column("name", "gene protein"),
-]
-_BG2 = [
-    *(Column(f"{column.name}{side}", bounds=column.bounds) for side in "12" for column in _BED[:3]),
-    Column("count", "value contacts", (0, 1e15)),
-]
-
-
-def _read_contacts(path: FilePath) -> pd.DataFrame:
-    if Path(str(path).split("::")[0]).suffix not in (".cool", ".mcool"):
-        return read_table(path, _BG2).to_pandas()
-    try:
-        import cooler
-    except ImportError:
-        raise InputError(f"{path} needs the cooler library. Install cafabench with its `hic` extra.") from None
-    try:
-        return cooler.Cooler(str(path)).pixels(join=True)[:]
-    except (OSError, KeyError) as error:
-        raise InputError(f"Cannot read {path} as a cooler: {error}") from None
 
 
 def hic_network(contacts: FilePath, genes: FilePath, threshold: float) -> Pairs:
@@ -44,7 +18,7 @@ def hic_network(contacts: FilePath, genes: FilePath, threshold: float) -> Pairs:
 
     Genes that share a bin are judged by that bin's contacts with itself.
     """
-    pixels, spans = _read_contacts(contacts), read_table(genes, _BED).to_pandas()
+    pixels, spans = read_contacts(contacts), read_spans(genes)
     for frame, column in ((pixels, "chrom1"), (pixels, "chrom2"), (spans, "chrom")):
         frame[column] = frame[column].astype(str).str.removeprefix("chr")
     sides = [pixels[[f"chrom{n}", f"start{n}", f"end{n}"]].set_axis(["chrom", "bin", "stop"], axis=1) for n in "12"]

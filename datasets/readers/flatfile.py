@@ -1,0 +1,43 @@
+"""The GO annotations in a UniProt flat file."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+
+from cafabench.datasets.readers.text import Text
+
+_SCHEMA = pa.schema(dict.fromkeys(("protein", "term", "evidence", "taxon"), pa.string()))
+_CROSS_REFERENCE = re.compile(r"GO;\s(\S+);\s.*;\s(\w+)(:.*|\.)")
+
+
+def is_flat_file(text: Text) -> bool:
+    return any(re.match(r"ID\s{3}\S+(\s+\w+;|$)", line) for line in text.head[:20])
+
+
+def flat_file_blocks(text: Text) -> Iterator[pa.Table]:
+    rows = _rows(text)
+    yield _SCHEMA.empty_table()
+    while batch := list(islice(rows, 100_000)):
+        yield pa.table(list(zip(*batch, strict=True)), schema=_SCHEMA)
+
+
+def _rows(text: Text) -> Iterator[tuple[str, str, str, str]]:
+    protein, taxon, closed, number = "", "", True, 0
+    for number, line in text.lines():
+        tag, content = line[:2], line[5:].strip()
+        if tag == "DR" and content.startswith("GO;"):
+            if not (protein and (found := _CROSS_REFERENCE.fullmatch(content))):
+                raise text.error(number, "expected 'DR   GO; id; name; code:source.' after an AC line. Correct it.")
+            yield protein, found[1], found[2], taxon
+        elif tag == "ID":
+            protein, taxon, closed = "", "", False
+        elif tag == "AC":
+            protein = protein or content.split(";")[0]
+        elif tag == "OX":
+            taxon = content
+        elif tag == "//":
+            closed = True
+    if not closed:
+        raise text.error(number, "the last entry stops without '//'. Copy or download the file again.")
