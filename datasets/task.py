@@ -134,12 +134,14 @@ class Task:
         return self.ontology.propagate(self.labels)
 
     @cached_property
+    def annotation_counts(self) -> Ints:
+        """Proteins by aspects: the number of training annotations."""
+        return np.column_stack([np.diff(self.labels[:, terms].indptr) for terms in self.ontology.aspects.values()])
+
+    @cached_property
     def annotated(self) -> Mask:
         """Proteins by aspects: whether the protein has a training annotation there."""
-        found = np.zeros((len(self.protein_table), len(self.ontology.aspects)), bool)
-        rows, columns = self.labels.nonzero()
-        found[rows, self.ontology.aspect_of[columns]] = True
-        return found
+        return self.annotation_counts > 0
 
     @cached_property
     def training_rows(self) -> Ints:
@@ -155,6 +157,11 @@ class Task:
     def weights(self) -> Floats:
         """Each term's information accretion among the training proteins."""
         return self.ontology.information_accretion(self.labels)
+
+    def links(self, *kinds: str) -> csr_array:
+        """Proteins by proteins: how many networks of these kinds join the two."""
+        nothing = csr_array((len(self.protein_table),) * 2, dtype=np.float32)
+        return sum((network.matrix for network in self.networks if network.kind in kinds), nothing)
 
     def search(self, program: str, rows: Ints, executor: Executor | None = None, jobs: int | None = None) -> Shard:
         """The raw result behind `hits`, for the distinct sequences of `rows` in their order."""

@@ -9,17 +9,16 @@ from scipy.sparse import csr_array
 from cafabench.datasets.arrays import Floats
 from cafabench.datasets.task import Hits, Task
 from cafabench.predictors.parameters import require
+from cafabench.predictors.reasons import Reason, carriers, reason
 from cafabench.predictors.registry import predictor
-from cafabench.predictors.transfer import Search, carriers, highest, vote
+from cafabench.predictors.transfer import Search, highest, vote
 
 SMALLEST_EVALUE = 1e-180  # BLAST prints anything smaller as 0
 
 
-def _share(task: Task, term: int, **_: Any) -> list[dict[str, Any]]:
+def _share(task: Task, term: int, **_: Any) -> list[Reason]:
     detail = f"{task.propagated[:, [term]].nnz:,} carry the term"
-    return [
-        {"evidence": "prior", "source": "training proteins", "detail": detail, "value": float(task.frequency[term])}
-    ]
+    return [reason("prior", "training proteins", detail, task.frequency[term])]
 
 
 @predictor("prior", explain=_share)
@@ -32,7 +31,7 @@ def prior(task: Task, top: int | None = None, floor: float = 0.001) -> csr_array
     return csr_array(shares)[np.zeros(len(task.targets), int)]
 
 
-def _hits_by(value: Callable[[Hits], Floats]) -> Callable[..., list[dict[str, Any]]]:
+def _hits_by(value: Callable[[Hits], Floats]) -> Callable[..., list[Reason]]:
     return lambda task, term, search: carriers(task, hits := task.hits(search), term, value(hits))
 
 

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, vstack
 from cafabench.datasets.embeddings import ESM2, are_cached, embeddings, needed_rows
 from cafabench.datasets.task import Task
 from cafabench.predictors.parameters import require
+from cafabench.predictors.reasons import Reason, reason
 from cafabench.predictors.registry import Need, predictor
 from cafabench.predictors.transfer import vote
 
@@ -40,15 +41,10 @@ def neighbours(task: Task, source: str, count: int) -> csr_array:
     return found
 
 
-def _explain(task: Task, term: int, k: int, embeddings: str) -> list[dict[str, Any]]:
+def _explain(task: Task, term: int, k: int, embeddings: str) -> list[Reason]:
     near = neighbours(task, embeddings, k)
     return [
-        {
-            "evidence": "neighbour",
-            "source": task.proteins[row],
-            "detail": f"cosine {weight ** (1 / SHARPNESS):.2f}",
-            "value": weight,
-        }
+        reason("neighbour", task.proteins[row], f"cosine {weight ** (1 / SHARPNESS):.2f}", weight)
         for row, weight in zip(near.indices, near.data.tolist(), strict=True)
         if task.propagated[row, term]
     ]

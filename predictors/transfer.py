@@ -1,7 +1,7 @@
 """Passing terms to a target from the proteins that resemble it."""
 
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -48,17 +48,3 @@ def without_self(task: Task, neighbours: csr_array) -> csr_array:
     others.data[others.indices == np.repeat(task.target_rows, np.diff(others.indptr))] = 0
     others.eliminate_zeros()
     return others
-
-
-def carriers(task: Task, hits: Hits, term: int, values: Floats, direct: bool = False) -> list[dict[str, Any]]:
-    """The hits that carry a term, each with its value, as `bench explain` shows them."""
-    carrying = (task.labels if direct else task.propagated)[hits.protein][:, [term]].nonzero()[0]
-    return [
-        {
-            "evidence": "hit",
-            "source": task.proteins[hits.protein[at]],
-            "detail": f"E {hits.evalue[at]:.0e}, {hits.bitscore[at]:.0f} bits, {hits.identity[at]:.0%} identical",
-            "value": float(values[at]),
-        }
-        for at in carrying
-    ]

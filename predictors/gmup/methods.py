@@ -16,6 +16,7 @@ from cafabench.predictors.gmup.nodes import Mode, normal_nodes, offered
 from cafabench.predictors.gmup.precision import estimate
 from cafabench.predictors.gmup.vectors import Vectors, evidence_vectors
 from cafabench.predictors.parameters import require
+from cafabench.predictors.reasons import Reason, reason
 from cafabench.predictors.registry import Need, predictor
 
 HELD_OUT = 0.1
@@ -103,7 +104,7 @@ def candidates(
     )
 
 
-def _partners(mode: Mode, task: Task, term: int, sources: str, codes: str, **_: Any) -> list[dict[str, Any]]:
+def _partners(mode: Mode, task: Task, term: int, sources: str, codes: str, **_: Any) -> list[Reason]:
     offers = offered(_with_codes(task, codes), mode)
     below = task.ontology.descendants(term)
     rows = []
@@ -111,9 +112,7 @@ def _partners(mode: Mode, task: Task, term: int, sources: str, codes: str, **_: 
         partners = network.matrix[task.target_rows].indices
         for partner, at in zip(*offers[partners][:, below].nonzero(), strict=True):
             detail = f"{network.name}: carries {task.terms[below[at]]}"
-            rows.append(
-                {"evidence": "partner", "source": task.proteins[partners[partner]], "detail": detail, "value": 1.0}
-            )
+            rows.append(reason("partner", task.proteins[partners[partner]], detail, 1))
     return rows
 
 

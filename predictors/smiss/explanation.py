@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from cafabench.datasets.task import Task
+from cafabench.datasets.arrays import Ints
+from cafabench.datasets.task import Hits, Task
+from cafabench.predictors.reasons import Reason, carriers, reason
 from cafabench.predictors.smiss import probability
 from cafabench.predictors.smiss.mis import certain_terms, hit_confidence, training_rules
-from cafabench.predictors.smiss.net import assign_networks, best_hits, transitions
+from cafabench.predictors.smiss.net import Choice, assign_networks, best_hits, transitions
 from cafabench.predictors.smiss.seq import shared_fragments
-from cafabench.predictors.transfer import carriers
 
 
-def explain(task: Task, term: int, **parameters: Any) -> list[dict[str, Any]]:
+def explain(task: Task, term: int, **parameters: Any) -> list[Reason]:
     """These methods score direct terms, so the evidence covers the term and its descendants."""
     below = task.ontology.descendants(term)
     hits, rows = task.hits(parameters["search"]), []
@@ -23,18 +24,18 @@ def explain(task: Task, term: int, **parameters: Any) -> list[dict[str, Any]]:
         for rule in rules.firing(certain_terms(task, hits)).indices:
             if rules.right[rule] in below:
                 left = " and ".join(task.terms[at] for at in rules.left[[rule]].indices)
-                rows.append(_row("rule", left, f"implies {task.terms[rules.right[rule]]}", 1.0))
+                rows.append(reason("rule", left, f"implies {task.terms[rules.right[rule]]}", 1.0))
     if parameters.get("net"):
         rows += _neighbours(task, hits, below, parameters["network"])
     if parameters.get("seq"):
         shared = next(shared_fragments(task, parameters["length"]))
         carrying = task.propagated[shared.indices][:, [term]].nonzero()[0]
         for protein, value in zip(shared.indices[carrying], probability(shared.data[carrying]), strict=True):
-            rows.append(_row("fragments", task.proteins[protein], "shares fragments with the target", value))
+            rows.append(reason("fragments", task.proteins[protein], "shares fragments with the target", value))
     return rows
 
 
-def _neighbours(task: Task, hits: Any, below: Any, choice: Any) -> Iterator[dict[str, Any]]:
+def _neighbours(task: Task, hits: Hits, below: Ints, choice: Choice) -> Iterator[Reason]:
     best = best_hits(hits)
     for name, network, users in assign_networks(task, best.protein, choice):
         neighbours = network[best.protein[users]].indices
@@ -44,8 +45,4 @@ def _neighbours(task: Task, hits: Any, below: Any, choice: Any) -> Iterator[dict
         for neighbour in neighbours:
             if value := toward[task.labels[[neighbour]].indices].max(initial=0):
                 detail = f"next to the best hit, {task.proteins[best.protein[0]]}, in {name}"
-                yield _row("partner", task.proteins[neighbour], detail, value * hit_confidence(best.evalue)[0])
-
-
-def _row(evidence: str, source: str, detail: str, value: float) -> dict[str, Any]:
-    return {"evidence": evidence, "source": source, "detail": detail, "value": float(value)}
+                yield reason("partner", task.proteins[neighbour], detail, value * hit_confidence(best.evalue)[0])

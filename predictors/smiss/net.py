@@ -23,18 +23,13 @@ def best_hits(hits: Hits) -> Hits:
 
 def assign_networks(task: Task, proteins: Ints, choice: Choice) -> Iterator[tuple[str, csr_array, Ints]]:
     """Each network's name and adjacency matrix, with the positions of those `proteins` that use it."""
-
-    def joined(*kinds: str) -> csr_array:
-        nothing = csr_array((len(task.taxa),) * 2, dtype=np.float32)
-        return sum((network.matrix for network in task.networks if network.kind in kinds), nothing).sign()
-
     waiting = np.ones(len(proteins), bool)
     if choice != "interactions":
-        hic = joined("hic")
+        hic = task.links("hic").sign()
         waiting = np.diff(hic.indptr)[proteins] == 0
         yield "Hi-C", hic, np.flatnonzero(~waiting)
     if choice != "hic":
-        interactions = joined(*INTERACTIONS)
+        interactions = task.links(*INTERACTIONS).sign()
         for taxon in np.unique(task.taxa[proteins[waiting]]):
             ours = task.taxa == taxon
             within = interactions.multiply(ours).multiply(ours[:, None]).tocsr()

@@ -1,4 +1,4 @@
-"""`stack`: boosted trees that weigh every kind of evidence for each protein and term.
+"""`stack`: boosted trees that weigh the evidence for each term, and a regression on the evidence for all terms.
 
-They learn on practice proteins: training proteins that resemble the targets, each hidden from its own evidence.
+Both learn on practice proteins: training proteins that resemble the targets, each hidden from its own evidence.
 """

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.task import Task, incidence
 from cafabench.predictors.stack.evidence import Feature
+from cafabench.predictors.stack.priors import traits
 
 COMMON = 0.04  # a term this frequent in its species is a candidate for every protein
 
@@ -42,9 +43,12 @@ def candidates(
     target, term = target[keep], term[keep]
     pattern = incidence(target, term, nominated.shape)
 
-    table = np.empty((len(term), len(features) + 2), np.float32, order="F")
+    of_terms = traits(task)
+    table = np.empty((len(term), 2 + len(of_terms) + len(features)), np.float32, order="F")
     table[:, 0], table[:, 1] = overall[group_of[target], term], in_species[group_of[target], term]
-    for at, feature in enumerate(features, 2):
+    for at, trait in enumerate(of_terms.values(), 2):
+        table[:, at] = trait[term]
+    for at, feature in enumerate(features, 2 + len(of_terms)):
         values = feature.values
         # Rounding hides the last bits, which depend on the processor and would move the trees' thresholds.
         table[:, at] = np.round(
@@ -53,6 +57,7 @@ def candidates(
     names = [
         ("prior", "frequency"),
         ("species", "frequency in the species"),
+        *(("prior", name) for name in of_terms),
         *((one.kind, one.name) for one in features),
     ]
     return Candidates(target, term, table, names, pattern)

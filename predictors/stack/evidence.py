@@ -1,7 +1,8 @@
 """Each kind of evidence about a task's targets. No target's own annotations count towards its own terms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -13,8 +14,6 @@ from cafabench.predictors.smiss import mis, net, seq
 from cafabench.predictors.transfer import highest, nearest, vote, without_self
 
 HITS = 100
-FOLDS = 8
-SMOOTHING = 20  # a species' frequencies start from this many proteins' worth of everyone's
 
 
 @dataclass(frozen=True)
@@ -23,12 +22,26 @@ class Feature:
     name: str
     values: csr_array | Floats  # targets by terms, or targets by aspects
     nominates: float = np.inf  # a term with this value is a candidate
+    trust: Floats | None = None  # targets by aspects: its weight in the profile, if it is part of that
 
 
-def votes(task: Task, kind: str, name: str, neighbours: csr_array, nominates: float = np.inf) -> Iterator[Feature]:
+def saturating(amount: Floats, half: float, full: float = 1) -> Floats:
+    """The trust in an amount of evidence."""
+    return full * amount / (amount + half)
+
+
+def votes(
+    task: Task,
+    kind: str,
+    name: str,
+    neighbours: csr_array,
+    nominates: float = np.inf,
+    trust: Callable[[Floats], Floats] | None = None,
+) -> Iterator[Feature]:
     neighbours = without_self(task, neighbours)
-    yield Feature(kind, name, vote(task, neighbours), nominates)
-    yield Feature(kind, f"amount of {name}", neighbours @ task.annotated)
+    amount = neighbours @ task.annotated
+    yield Feature(kind, name, vote(task, neighbours), nominates, trust(amount) if trust else None)
+    yield Feature(kind, f"amount of {name}", amount)
 
 
 def usable_hits(task: Task, search: str) -> Hits:
@@ -42,7 +55,9 @@ def homology(task: Task, hits: Hits) -> Iterator[Feature]:
     same = task.taxa[hits.protein] == task.taxa[task.target_rows[hits.query]]
     # A hit with few terms resembles a newly annotated protein more than a famous one does.
     plainness = 1 / np.sqrt(np.diff(task.labels.indptr)[hits.protein])
-    yield from votes(task, "homology", "bit score votes", hits.matrix(hits.bitscore), 0.06)
+    yield from votes(
+        task, "homology", "bit score votes", hits.matrix(hits.bitscore), 0.06, partial(saturating, half=100)
+    )
     yield from votes(task, "homology", "close votes", hits.matrix((hits.bitscore * hits.identity) ** 2), 0.1)
     yield from votes(task, "homology", "same-species votes", hits.where(same).matrix(hits.bitscore[same]), 0.2)
     yield Feature("homology", "votes of little-studied hits", vote(task, hits.matrix(hits.bitscore * plainness**3)))
@@ -78,15 +93,16 @@ def net_score(task: Task, search: str, practising: bool) -> Feature:
 
 def networks(task: Task, hits: Hits, visible: Mask) -> Iterator[Feature]:
     """`visible` says which targets' own partners may be used."""
-    groups = {"partners": INTERACTIONS, "other links": ("genetic", "expression", "functional")}
-    for name, kinds in groups.items():
-        matrices = [network.matrix for network in task.networks if network.kind in kinds]
-        if matrices:
-            joined = sum(matrices[1:], matrices[0]).astype(float)
+    groups = {
+        "partners": (INTERACTIONS, partial(saturating, half=0.3)),
+        "other links": (("genetic", "expression", "functional"), partial(saturating, half=1, full=0.5)),
+    }
+    for name, (kinds, trust) in groups.items():
+        if (joined := task.links(*kinds).astype(float)).nnz:
             # A hub says little about any one partner, and agreement between sources says much.
             weighted = joined.power(2).multiply(1 / np.sqrt(1 + joined.sum(axis=0))).tocsr()
             own = weighted[task.target_rows].multiply(visible[:, None]).tocsr()
-            yield from votes(task, "networks", f"votes of {name}", own, 0.15)
+            yield from votes(task, "networks", f"votes of {name}", own, 0.15, trust)
             if name == "partners":
                 close = nearest(hits.matrix((hits.bitscore * hits.identity) ** 2), 5)
                 shares = weighted.multiply(1 / (1e-9 + weighted.sum(axis=1))[:, None]).tocsr()
@@ -111,32 +127,5 @@ def known_terms(task: Task, visible: Mask) -> Iterator[Feature]:
         alike = vstack([nearest(own[start : start + 512] @ others, 50) for start in range(0, len(visible), 512)], "csr")
         alike = without_self(task, alike).power(3)
         found, amounts[:, aspect] = found + vote(task, alike).multiply(ours), alike.sum(axis=1)
-    yield Feature("known", "votes by known terms", found.tocsr(), 0.1)
+    yield Feature("known", "votes by known terms", found.tocsr(), 0.1, saturating(amounts, half=1, full=0.4))
     yield Feature("known", "likeness in known terms", amounts)
-
-
-def frequencies(task: Task, by_species: bool, practising: bool) -> Iterator[tuple[Mask, Floats, Floats]]:
-    """Groups of targets, each with the terms' frequencies overall and in its species.
-
-    A practice protein's come from the other folds. Leaving out only itself would lower the frequency of exactly its
-    own terms, and trees would learn to read that.
-    """
-    taxa, aspect_of = task.taxa[task.target_rows] * by_species, task.ontology.aspect_of
-    fold = np.arange(len(taxa)) % FOLDS if practising else np.zeros(len(taxa), int)
-
-    def counts(rows: np.ndarray) -> Floats:
-        return np.stack(
-            [
-                np.bincount(task.propagated[rows].indices, minlength=len(aspect_of)),
-                task.annotated[rows].sum(axis=0)[aspect_of],
-            ]
-        )
-
-    everyone = counts(task.training_rows)
-    overall = [everyone - practising * counts(task.target_rows[fold == at]) for at in np.unique(fold)]
-    for taxon in np.unique(taxa):
-        species = counts(np.flatnonzero((task.taxa == taxon) & (taxon > 0)))
-        for at in np.unique(fold[taxa == taxon]):
-            group, frequency = (taxa == taxon) & (fold == at), overall[at][0] / np.maximum(overall[at][1], 1)
-            carriers, annotated = species - (practising and taxon > 0) * counts(task.target_rows[group])
-            yield group, frequency, (carriers + SMOOTHING * frequency) / (annotated + SMOOTHING)

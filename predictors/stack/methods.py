@@ -1,7 +1,6 @@
 """`stack`, and `stack-esm`, which adds a protein language model's embeddings."""
 
 import os
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,11 +10,12 @@ from cafabench.datasets.errors import Unavailable
 from cafabench.datasets.task import Task
 from cafabench.predictors import esm
 from cafabench.predictors.parameters import require
+from cafabench.predictors.reasons import Reason, carriers, reason
 from cafabench.predictors.registry import predictor
 from cafabench.predictors.stack import trees
 from cafabench.predictors.stack.evidence import usable_hits
-from cafabench.predictors.stack.model import KINDS, Model, apply, probabilities, target_candidates, train
-from cafabench.predictors.transfer import Search, carriers
+from cafabench.predictors.stack.model import KINDS, PROFILE_SHARE, Model, apply, opinions, train
+from cafabench.predictors.transfer import Search
 
 
 def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
@@ -31,25 +31,28 @@ def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
     )
 
 
-def _explain(task: Task, term: int, without: str, search: str, embeddings: str = "") -> list[dict[str, Any]]:
-    """What each feature adds to the log-odds of the term, or of the descendant behind its score; and the hits."""
+def _explain(task: Task, term: int, without: str, search: str, embeddings: str = "") -> list[Reason]:
+    """The hits; and for the term, or the descendant behind its score, each model's opinion and the trees' reasons."""
     model, hits = _trained(task, without, embeddings, search), usable_hits(task, search)
-    table, rows = target_candidates(task, model, search), carriers(task, hits, term, hits.bitscore)
-    below = np.isin(table.term, task.ontology.descendants(term))
-    if below.any():
-        best = np.argmax(below * (1 + probabilities(task, model, table) + 1e-9 * (table.term == term)))
-        added = trees.contributions(model["trees"][task.ontology.aspect_of[term]], table.features[[best]])[0]
-        via = "" if table.term[best] == term else f", for {task.terms[table.term[best]]}"
-        for (kind, name), value, gain in zip(table.names, table.features[best], added, strict=False):
-            rows.append(
-                {"evidence": "feature", "source": kind, "detail": f"{name} is {value:.3g}{via}", "value": float(gain)}
-            )
+    found, rows = opinions(task, model, search), carriers(task, hits, term, hits.bitscore)
+    table = found.table
+    if not (below := np.isin(table.term, task.ontology.descendants(term))).any():
+        return rows
+    best = np.argmax(below * (1 + found.scores + 1e-9 * (table.term == term)))
+    via = "" if table.term[best] == term else f", for {task.terms[table.term[best]]}"
+    share = 0 if np.isnan(found.of_profile[best]) else PROFILE_SHARE
+    for name, weight, chance in (("trees", 1 - share, found.of_trees), ("profile", share, found.of_profile)):
+        if weight:
+            rows.append(reason("model", name, f"{weight:.0%} of {chance[best]:.3f}{via}", weight * chance[best]))
+    added = trees.contributions(model["trees"][task.ontology.aspect_of[term]], table.features[[best]])[0]
+    for (kind, name), value, gain in zip(table.names, table.features[best], added, strict=False):
+        rows.append(reason("feature", kind, f"{name} is {value:.3g}{via}", gain))
     return rows
 
 
 @predictor("stack", explain=_explain)
 def stack(task: Task, without: str = "nothing", search: Search = "diamond") -> csr_array:
-    """Boosted trees over all the evidence that the task has."""
+    """Boosted trees and a kernel regression over all the evidence that the task has."""
     return apply(task, _trained(task, without, "", search), search)
 
 

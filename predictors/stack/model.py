@@ -1,6 +1,7 @@
 """Training the stack on practice proteins, and applying it to targets."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,20 @@ from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.embeddings import embeddings, needed_rows
+from cafabench.datasets.parallel import in_order
 from cafabench.datasets.task import INTERACTIONS, Task
 from cafabench.metrics.propagation import propagate
 from cafabench.predictors import esm
-from cafabench.predictors.stack import composition, evidence, profile, ridge, sequence, trees
+from cafabench.predictors.stack import composition, evidence, priors, profile, ridge, sequence, trees
 from cafabench.predictors.stack.candidates import Candidates, candidates
 from cafabench.predictors.stack.evidence import Feature
+from cafabench.predictors.stack.labels import early_terms
 
 KINDS = ("homology", "smiss", "networks", "known", "species", "sequence", "profile")
+# Relatives are often annotated together, from one paper, so trees learn to trust homology more than new proteins
+# bear out. The smoother profile regression makes up for that.
+PROFILE_SHARE = 0.6
+REGRESSION_TRUST = 1.4
 MOST_VISIBLE = 0.7  # some practice proteins always go without partners and known terms, as new sequences do
 
 Model = dict[str, Any]
@@ -51,22 +58,26 @@ def _features(task: Task, model: Model, search: str, visible: dict[str, Mask], l
             task, "embedding", "votes of embedding neighbours", esm.neighbours(task, model["embeddings"], 30), 0.1
         )
 
-    predicted = []
     for kind, describe in _descriptions(task, model):
         if learning:
             model[kind], values = sequence.fit(task, describe, "species" in kinds)
-        predicted.append(values if learning else sequence.predict(model[kind], task, describe))
-        yield Feature(kind, f"regression on the {kind}", ridge.as_matrix(task, predicted[-1]), 0.1)
-    if "profile" in kinds:
-        inputs = profile.profile(task, hits, predicted)
-        if learning:
-            model["profile"], values = profile.fit(task, inputs)
-        yield Feature(
-            "profile",
-            "regression on all terms' evidence",
-            ridge.as_matrix(task, values if learning else inputs @ model["profile"]),
-            0.1,
-        )
+        else:
+            values = sequence.predict(model[kind], task, describe)
+        trust = np.full(task.annotated[task.target_rows].shape, REGRESSION_TRUST)
+        yield Feature(kind, f"regression on the {kind}", ridge.as_matrix(task, values), 0.1, trust)
+
+
+def _species(task: Task, model: Model) -> Ints:
+    return task.taxa[task.target_rows] * ("species" in model["kinds"])
+
+
+def _forests(practice: Task, features: list[Feature], by_species: bool) -> list[trees.Trees]:
+    """One for each aspect."""
+    rows, frequencies = practice.target_rows, priors.frequencies(practice, by_species, practising=True)
+    table = candidates(practice, features, frequencies, practice.annotated[rows])
+    chance, aspect_of = table.values_of(early_terms(practice)[rows]), practice.ontology.aspect_of[table.term]
+    aspects = (aspect_of == at for at in range(len(practice.ontology.aspects)))
+    return list(in_order(lambda ours: trees.fit(table.features[ours], chance[ours], practice.seed), aspects))
 
 
 def train(task: Task, kinds: tuple[str, ...], embeddings: str, search: str) -> Model:
@@ -75,50 +86,52 @@ def train(task: Task, kinds: tuple[str, ...], embeddings: str, search: str) -> M
 
     # Practice proteins are better connected and better known than targets, so some of them have that hidden.
     random = np.random.RandomState(task.seed)
-    degree = sum(
-        (np.diff(one.matrix.indptr) for one in task.networks if one.kind in INTERACTIONS),
-        np.zeros(len(task.taxa)),
-    )
+    degree = np.diff(task.links(*INTERACTIONS).indptr)
     shares = {
         "networks": np.mean(degree[task.target_rows] > 0) / np.mean(degree[rows] > 0) if degree[rows].any() else 1,
         "known": task.annotated[task.target_rows].any(axis=1).mean(),
     }
     visible = {kind: random.random(len(rows)) < min(share, MOST_VISIBLE) for kind, share in shares.items()}
 
-    features = _features(practice, model, search, visible, learning=True)
-    table = candidates(
-        practice,
-        list(features),
-        evidence.frequencies(practice, "species" in kinds, practising=True),
-        task.annotated[rows],
-    )
-    right = table.values_of(task.propagated[rows]) > 0
-    model["trees"] = []
-    for at, columns in enumerate(task.ontology.aspects.values()):
-        ours = task.ontology.aspect_of[table.term] == at
-        # A newly annotated protein has few terms, so those with few count most.
-        weight = 2 / np.diff(task.labels[rows][:, columns].indptr)[table.target[ours]]
-        model["trees"].append(trees.fit(table.features[ours], right[ours], weight, task.seed))
+    features = list(_features(practice, model, search, visible, learning=True))
+    inputs, model["trees"] = profile.profiles(practice, features), _forests(practice, features, "species" in kinds)
+    del features
+    if "profile" in kinds:
+        model["profile"] = profile.fit(practice, inputs, _species(practice, model))
     return model
 
 
-def target_candidates(task: Task, model: Model, search: str) -> Candidates:
+@dataclass(frozen=True)
+class Opinions:
+    """What the two models make of each candidate."""
+
+    table: Candidates
+    of_trees: Floats
+    of_profile: Floats  # NaN for a term that is too rare for it
+
+    @property
+    def scores(self) -> Floats:
+        blended = self.of_trees + PROFILE_SHARE * (self.of_profile - self.of_trees)
+        return np.where(np.isnan(blended), self.of_trees, blended).round(6)
+
+
+def opinions(task: Task, model: Model, search: str) -> Opinions:
     everyone = np.ones(len(task.target_rows), bool)
-    features = _features(task, model, search, {"networks": everyone, "known": everyone}, learning=False)
-    frequencies = evidence.frequencies(task, "species" in model["kinds"], practising=False)
-    return candidates(task, list(features), frequencies, np.ones_like(task.annotated[task.target_rows]))
-
-
-def probabilities(task: Task, model: Model, table: Candidates) -> Floats:
-    found: Floats = np.zeros(len(table.term))
-    aspect_of: Ints = task.ontology.aspect_of[table.term]
+    features = list(_features(task, model, search, {"networks": everyone, "known": everyone}, learning=False))
+    frequencies = priors.frequencies(task, "species" in model["kinds"], practising=False)
+    table = candidates(task, features, frequencies, np.ones_like(task.annotated[task.target_rows]))
+    of_trees, of_profile = np.zeros(len(table.term)), np.full(len(table.term), np.nan)
     for at, forest in enumerate(model["trees"]):
-        found[aspect_of == at] = trees.probability(forest, table.features[aspect_of == at])
-    return found.round(6)
+        ours = task.ontology.aspect_of[table.term] == at
+        of_trees[ours] = trees.probability(forest, table.features[ours])
+    if "profile" in model:
+        predicted = profile.predict(model["profile"], profile.profiles(task, features), _species(task, model))
+        modelled = np.isin(table.term, np.concatenate(ridge.modelled_terms(task)))
+        of_profile[modelled] = table.values_of(ridge.as_matrix(task, predicted))[modelled].clip(0, 1)
+    return Opinions(table, of_trees, of_profile)
 
 
 def apply(task: Task, model: Model, search: str) -> csr_array:
     """Probabilities, made consistent with the ontology: no term scores below a descendant."""
-    table = target_candidates(task, model, search)
-    shape = len(task.target_rows), len(task.terms)
-    return propagate(task.ontology, csr_array((probabilities(task, model, table), (table.target, table.term)), shape))
+    found, shape = opinions(task, model, search), (len(task.target_rows), len(task.terms))
+    return propagate(task.ontology, csr_array((found.scores, (found.table.target, found.table.term)), shape))

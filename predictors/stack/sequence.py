@@ -8,6 +8,7 @@ import numpy as np
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.task import Task
 from cafabench.predictors.stack import ridge
+from cafabench.predictors.stack.labels import early_terms
 
 UNITS = 800
 PENALTY = 3000.0
@@ -48,7 +49,8 @@ def fit(task: Task, describe: Description, with_species: bool) -> tuple[dict[str
         "offsets": random.normal(0, 0.5, UNITS),
     }
     inputs = np.vstack([inputs for _, inputs in _inputs(model, task, describe, task.target_rows)])
-    labels = [task.propagated[:, terms].astype(float) for terms in ridge.modelled_terms(task)]
+    early = early_terms(task)
+    labels = [early[:, terms] for terms in ridge.modelled_terms(task)]
     grams = np.zeros((len(labels), inputs.shape[1], inputs.shape[1]))
     moments = [np.zeros((inputs.shape[1], part.shape[1])) for part in labels]
 

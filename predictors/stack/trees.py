@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from threadpoolctl import threadpool_limits
 
-from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.parallel import in_order
 
 WRONG_KEPT = 0.2  # most candidates are wrong, and a weighted sample of those teaches as much
@@ -23,15 +24,20 @@ SETTINGS = {
 Trees = dict[str, Any]
 
 
-def fit(features: Floats, right: Mask, weight: Floats, seed: int) -> Trees:
+def fit(features: Floats, chance: Floats, seed: int) -> Trees:
+    """A row with some `chance` of being right counts as right with that weight, and as wrong with the rest."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    kept = right | (np.random.RandomState(seed).random(len(right)) < WRONG_KEPT)
-    if right[kept].all() or not right[kept].any():
-        return {"base": float(np.log((right.sum() + 0.5) / ((~right).sum() + 0.5))), "roots": np.zeros(0, np.int64)}
-    settings = SETTINGS | {"min_samples_leaf": min(200, 1 + kept.sum() // 100)}
+    right = np.flatnonzero(chance > 0)
+    wrong = np.flatnonzero((chance < 1) & (np.random.RandomState(seed).random(len(chance)) < WRONG_KEPT))
+    if not len(right) or not len(wrong):
+        return {"base": float(np.log((chance.sum() + 0.5) / ((1 - chance).sum() + 0.5))), "roots": right[:0]}
+    rows, weight = np.append(right, wrong), np.append(chance[right], (1 - chance[wrong]) / WRONG_KEPT)
+    settings = SETTINGS | {"min_samples_leaf": min(200, 1 + len(rows) // 100)}
     model = HistGradientBoostingClassifier(random_state=seed, **settings)
-    return as_arrays(model.fit(features[kept], right[kept], (weight / np.where(right, 1, WRONG_KEPT))[kept]))
+    # OpenMP's threads meet at every node, which takes minutes if another program holds a core.
+    with threadpool_limits(1, "openmp"):
+        return as_arrays(model.fit(features[rows], np.arange(len(rows)) < len(right), weight))
 
 
 def as_arrays(model: Any) -> Trees:

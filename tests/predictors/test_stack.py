@@ -1,13 +1,16 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import euclidean_distances
 
 from cafabench.datasets import embeddings
-from cafabench.predictors.stack import composition, evidence, model, ridge, trees
+from cafabench.predictors.stack import composition, evidence, labels, model, priors, profile, ridge, trees
 from cafabench.predictors.stack.methods import stack
 
 
@@ -26,7 +29,7 @@ def test_trees_as_arrays_predict_as_scikit_learn():
 def test_sampling_the_wrong_candidates_keeps_probabilities_calibrated():
     random = np.random.default_rng(0)
     chance = random.choice([0.02, 0.2, 0.7], 60_000)
-    forest = trees.fit(chance[:, None], random.random(len(chance)) < chance, np.ones(len(chance)), seed=0)
+    forest = trees.fit(chance[:, None], np.where(chance > 0.5, chance, random.random(len(chance)) < chance), 0)
     assert trees.probability(forest, np.array([[0.02], [0.2], [0.7]])) == pytest.approx([0.02, 0.2, 0.7], abs=0.02)
 
 
@@ -39,6 +42,39 @@ def test_leave_one_out_equals_refitting():
         assert unseen[row] == pytest.approx(
             Ridge(2.0, fit_intercept=False).fit(inputs[others], labels[others]).predict(inputs[[row]])[0]
         )
+
+
+def test_early_terms_equal_a_count_over_all_draws(toy):
+    task = toy.task()
+    rows, random = task.training_table.to_pandas(), np.random.default_rng(0)
+    more = rows.assign(term=random.permutation(rows.term))
+    task = replace(
+        task, training_table=pa.concat_tables([task.training_table, pa.table(more, task.training_table.schema)])
+    )
+    found, above = labels.early_terms(task).toarray(), task.ontology.ancestors.toarray()
+    assert task.annotation_counts.max() > labels.FIRST
+    for protein in task.training_rows[:40]:
+        for terms in task.ontology.aspects.values():
+            own = [term for term in task.labels[[protein]].indices if terms.start <= term < terms.stop]
+            draws = combinations(own, min(labels.FIRST, len(own)))
+            expected = np.mean([above[list(draw)].any(axis=0) for draw in draws], axis=0)
+            assert found[protein, terms] == pytest.approx(expected[terms])
+
+
+def test_the_profile_regression_equals_scikit_learns(toy):
+    task, random = toy.task(), np.random.default_rng(0)
+    task = task.with_targets(task.training_rows)
+    size = len(task.target_rows)
+    inputs, taxa = random.random((size + 5, 3), np.float32), random.integers(2, size=size + 5)
+    found = profile.predict(profile.fit(task, inputs[:size], taxa[:size]), inputs[size:], taxa[size:])
+
+    distances = euclidean_distances(inputs.astype(float), squared=True)
+    kernel = np.exp(-distances / np.median(distances[:size, :size]))
+    kernel *= np.where(taxa[:, None] == taxa, 1, profile.OTHER_SPECIES)
+    seen, terms = np.flatnonzero(task.annotated[task.target_rows, 0]), ridge.modelled_terms(task)[0]
+    truth = labels.early_terms(task)[task.target_rows[seen]][:, terms].toarray()
+    fitted = KernelRidge(profile.PENALTY, kernel="precomputed").fit(kernel[seen][:, seen], truth - truth.mean(axis=0))
+    assert found[:, : len(terms)] == pytest.approx(truth.mean(axis=0) + fitted.predict(kernel[size:, seen]), abs=1e-5)
 
 
 def test_composition_by_hand():
@@ -63,7 +99,7 @@ def test_a_practice_proteins_terms_never_reach_its_own_evidence(toy):
         found += [evidence.net_score(task, "diamond", True), next(evidence.known_terms(task, visible))]
         sparse = [one.values.toarray()[0, columns] for one in found if one.values.shape[1] == len(task.terms)]
         return np.concatenate(
-            [*sparse, *(values[columns] for values in next(evidence.frequencies(task, True, True))[1:])]
+            [*sparse, *(values[columns] for values in next(priors.frequencies(task, True, True))[1:])]
         )
 
     assert evidence_about(task) == pytest.approx(
