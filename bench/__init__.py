@@ -5,19 +5,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cafabench.annotating import explain, predict
-    from cafabench.checking import check
-    from cafabench.comparing import compare
-    from cafabench.datasets.catalog import load_split
-    from cafabench.datasets.errors import InputError, MethodFailed
-    from cafabench.datasets.readers.obo import read_ontology
-    from cafabench.datasets.split import Split
-    from cafabench.datasets.task import Task
-    from cafabench.evaluator import Evaluator
-    from cafabench.metrics.protocols import Protocol
-    from cafabench.predictors.registry import predictor
-    from cafabench.running import run
-    from cafabench.scoring import score
+    from cafabench.annotating import predict as predict
+    from cafabench.checking import check as check
+    from cafabench.comparing import compare as compare
+    from cafabench.datasets.catalog import load_split as load_split
+    from cafabench.datasets.errors import InputError as InputError
+    from cafabench.datasets.errors import MethodFailed as MethodFailed
+    from cafabench.datasets.readers.obo import read_ontology as read_ontology
+    from cafabench.datasets.split import Split as Split
+    from cafabench.datasets.task import Task as Task
+    from cafabench.evaluator import Evaluator as Evaluator
+    from cafabench.explaining import explain as explain
+    from cafabench.metrics.protocols import Protocol as Protocol
+    from cafabench.predictors.registry import predictor as predictor
+    from cafabench.running import run as run
+    from cafabench.scoring import score as score
 
 # A plain `pip install -e` finds `datasets`, which has no __init__.py, only through this hook of setuptools.
 __path__ += [hook for hook in sys.path if hook.startswith("__editable__.cafabench-")]
@@ -32,7 +34,7 @@ _HOMES = {
     "Task": "datasets.task",
     "check": "checking",
     "compare": "comparing",
-    "explain": "annotating",
+    "explain": "explaining",
     "load_split": "datasets.catalog",
     "predict": "annotating",
     "predictor": "predictors.registry",
@@ -40,23 +42,7 @@ _HOMES = {
     "run": "running",
     "score": "scoring",
 }
-__all__ = [
-    "Evaluator",
-    "InputError",
-    "MethodFailed",
-    "Protocol",
-    "Split",
-    "Task",
-    "check",
-    "compare",
-    "explain",
-    "load_split",
-    "predict",
-    "predictor",
-    "read_ontology",
-    "run",
-    "score",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,8 @@ from cafabench.datasets.cache import write_text
 from cafabench.datasets.errors import InputError
 from cafabench.metrics.curves import Curve, best, ratio
 from cafabench.reference import Reference
-from cafabench.scoring import files_in, read_each
+from cafabench.scoring import read_each
+from cafabench.sources import files_in
 
 Tables = dict[tuple[str, str], dict[str, Floats]]
 """For each file and namespace, the columns of `evaluation_all.tsv`."""

@@ -10,9 +10,8 @@ from cafabench.metrics.bootstrap import holm, interval, p_value
 from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.metrics.summary import CURVE_METRICS
 from cafabench.runner.dispatch import Resources
-from cafabench.runner.entrants import entrants
+from cafabench.runner.entrants import entrants, flattened
 from cafabench.runner.outcome import obtain
-from cafabench.running import flattened
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,17 +12,13 @@ from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.report.board import Board
 from cafabench.report.publishing import publish
 from cafabench.runner.dispatch import Resources
-from cafabench.runner.entrants import entrants
+from cafabench.runner.entrants import entrants, flattened
 from cafabench.runner.outcome import obtain
 
 if TYPE_CHECKING:
     import pandas as pd
 
 RESAMPLES = 2000
-
-
-def flattened(methods: tuple[Any, ...]) -> list[Any]:
-    return [one for method in methods for one in (method if isinstance(method, list | tuple) else [method])]
 
 
 def leaderboard(

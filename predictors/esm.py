@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from cafabench.datasets.embeddings import ESM2, are_cached, embeddings, needed_rows
+from cafabench.datasets.embeddings import are_cached, embeddings, needed_rows
+from cafabench.datasets.language_model import ESM2
 from cafabench.datasets.task import Task
 from cafabench.predictors.parameters import require
 from cafabench.predictors.reasons import Reason, reason

@@ -1,63 +1,28 @@
-"""Registering methods, and finding them: built in, installed by other packages, or in a file."""
+"""Registering methods, and finding them: built in, or installed by other packages."""
 
 from __future__ import annotations
 
 import inspect
 import re
 import sys
-import traceback
 import types
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cafabench.datasets.cache import digest
 from cafabench.datasets.dates import checked_date
-from cafabench.datasets.errors import InputError, log
+from cafabench.datasets.errors import InputError, describe, log
 
 if TYPE_CHECKING:
     from cafabench.datasets.task import Task
+    from cafabench.predictors.plugins import Plugin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _BUILT_IN = ("baselines", "smiss.methods", "gmup.methods", "esm", "stack.methods")
 _registered: dict[str, Predictor] = {}
-
-
-@dataclass(frozen=True)
-class Plugin:
-    """A file of methods. Its text travels with it, so that any worker can run it."""
-
-    path: Path
-    source: bytes
-
-    def load(self) -> list[Predictor]:
-        module = types.ModuleType(f"plugin_{digest(str(self.path))[:12]}")
-        module.__file__, sys.modules[module.__name__] = str(self.path), module
-        if str(self.path.parent) not in sys.path:
-            sys.path.append(str(self.path.parent))
-        before = dict(installed())
-        # Python's own bytecode cache can miss a quick edit to a module beside the plug-in.
-        sys.dont_write_bytecode, setting = True, sys.dont_write_bytecode
-        try:
-            with redirect_stdout(sys.stderr):
-                exec(compile(self.source, self.path, "exec"), vars(module))
-        except (Exception, SystemExit) as error:
-            raise InputError(f"{self.path} cannot be loaded: {describe(error)}") from None
-        finally:
-            sys.dont_write_bytecode = setting
-            added = [method for name, method in _registered.items() if before.get(name) is not method]
-            _registered.clear()
-            _registered.update(before)
-        imported = [
-            found for value in vars(module).values() if (found := predictor_of(value)) and found.name not in before
-        ]
-        if not (methods := {method.name: replace(method, plugin=self) for method in (*added, *imported)}):
-            raise InputError(f'{self.path} registers no method. Put @predictor("name") above its function.')
-        return list(methods.values())
 
 
 @dataclass(frozen=True)
@@ -144,17 +109,3 @@ def installed() -> dict[str, Predictor]:
     """The built-in methods, those of installed packages, and any that this program has registered."""
     _discover()
     return _registered
-
-
-def describe(error: BaseException) -> str:
-    """An exception in one line, with the last place in a user's code that it passed through."""
-    if isinstance(error, InputError):
-        return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [
-        frame
-        for frame in frames
-        if not re.search(r"[/\\](site-packages|cafabench|python3[.\d]*)[/\\]|^<", frame.filename)
-    ]
-    place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
-    return f"{type(error).__name__}: {error}{place}"

@@ -55,12 +55,9 @@ def predict(
         )
     about = [f"Method {row.method}, search {row.search}, trained on {split}." for row in predicted.head(1).itertuples()]
     if json:
-        print_json(predicted.to_dict("records"))
+        print(predicted.to_json(orient="records", double_precision=15, indent=1))
     elif form == "table":
-        for at, (protein, rows) in enumerate(groups := predicted.groupby("protein", sort=False), 1):
-            print_records(
-                rows[["aspect", "term", "name", "score"]].to_dict("records"), protein, about * (at == len(groups))
-            )
+        print(submissions.listing(predicted), *about, sep="")
     else:
         text = submissions.cafa(predicted, author) if form == "cafa" else getattr(submissions, form)(predicted)
         write_text(output, text) if output else sys.stdout.write(text)
@@ -79,10 +76,10 @@ def explain(
     json: options.Json = False,
 ) -> None:
     """Show the hits, partners, rules or features behind a score."""
-    from cafabench import annotating
+    from cafabench import explaining
 
     with redirect_stdout(sys.stderr):
-        table = annotating.explain(protein, term, method, split=split, fasta=fasta, taxon=taxon, seed=seed)
+        table = explaining.explain(protein, term, method, split=split, fasta=fasta, taxon=taxon, seed=seed)
     if json:
         print_json(table.attrs | {"evidence": table.to_dict("records")})
         return
@@ -97,9 +94,10 @@ def embed(
     model: Annotated[str | None, Option(help="A name on huggingface.co, or a folder.  [default: ESM-2, 8M]")] = None,
 ) -> None:
     """Compute a split's embeddings, for esm-knn and stack-esm."""
-    from cafabench.datasets import embeddings
+    from cafabench.datasets import language_model
     from cafabench.datasets.catalog import load_split
+    from cafabench.datasets.embeddings import needed_rows
 
     task = load_split(split).task()
-    vectors = embeddings.embed(task.sequences(embeddings.needed_rows(task)), model or embeddings.ESM2)
+    vectors = language_model.embed(task.sequences(needed_rows(task)), model or language_model.ESM2)
     print(f"{len(vectors):,} proteins have embeddings of length {vectors.shape[1]}.")

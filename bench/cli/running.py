@@ -105,7 +105,7 @@ def check(
 
     Exits with 0 if the scores are the same, 1 if any moved, and 2 on bad input.
     """
-    from cafabench import checking
+    from cafabench import checking, expectations
 
     try:
         ran = checking.check(
@@ -121,7 +121,7 @@ def check(
             ]
             print_records(exact, "Scores that moved", ["If this is intended, run again with --update."])
         raise Exit(1) from None
-    verdict = "Recorded the scores of" if update else f"No score moved by more than {checking.TOLERANCE:g} for"
+    verdict = "Recorded the scores of" if update else f"No score moved by more than {expectations.TOLERANCE:g} for"
     print_json([]) if json else print(f"{verdict} {', '.join(ran)}.")
 
 

@@ -51,7 +51,8 @@ def score(
         ontology, truth, ia=ia, train=train, known=known, terms=terms, split=split, fold=fold,
         protocol=protocol, step=step, average=average,
     )  # fmt: skip
-    from cafabench.scoring import named, read_each
+    from cafabench.scoring import read_each
+    from cafabench.sources import named
 
     sources = named(predictions)
     weights, inputs = reference.weights, [ontology, truth, ia, train, known, terms, *sources.values()]
@@ -66,13 +67,15 @@ def score(
     if details or write_ia:
         import pandas as pd
 
-        from cafabench.report.tables import write_tsv
+        from cafabench.datasets.cache import write_text
+        from cafabench.report.tables import delimited
 
         for name, frames in tables.items():
-            write_tsv(Path(details or "", f"{name}.tsv"), pd.concat(frames).set_index("method").reset_index())
+            text = delimited(pd.concat(frames).set_index("method").reset_index(), "\t")
+            write_text(Path(details or "", f"{name}.tsv"), text)
         if write_ia:
             frame = pd.DataFrame({"term": reference.ontology.terms, "ia": weights})
-            write_tsv(write_ia, frame.sort_values("term"), header=False)
+            write_text(write_ia, delimited(frame.sort_values("term"), "\t", header=False))
     print_json(rows) if json else print_scores(rows, reference.protocol)
 
 

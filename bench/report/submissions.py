@@ -1,16 +1,24 @@
-"""Predictions as a TSV file, a CAFA submission or a Kaggle submission."""
+"""Predictions as a list to read, a TSV file, a CAFA submission or a Kaggle submission."""
 
+from itertools import groupby
 from typing import Any
+
+from cafabench.report.tables import delimited, shown
 
 CAFA_TERMS = 1500  # for each protein
 
 
+def listing(predicted: Any) -> str:
+    """Names come last, so that lines need no layout, which would take minutes for a proteome."""
+    rows, lines = predicted[["protein", "aspect", "term", "score", "name"]].to_numpy(object).tolist(), []
+    for protein, terms in groupby(rows, lambda row: row[0]):
+        listed = (shown(f"  {aspect}  {term}  {score:.3f}  {name}") for _, aspect, term, score, name in terms)
+        lines += [shown(protein), *listed, ""]
+    return "".join(f"{line}\n" for line in lines)
+
+
 def tsv(predicted: Any) -> str:
-    risky = predicted["protein"].str.match(r"[=+\-@]")  # a spreadsheet would run it as a formula
-    safe = predicted.assign(
-        protein=predicted["protein"].mask(risky, "'" + predicted["protein"]), score=predicted["score"].round(6)
-    )
-    return str(safe.to_csv(sep="\t", index=False, lineterminator="\n"))
+    return delimited(predicted.round({"score": 6}), "\t")
 
 
 def _rows(predicted: Any, decimals: int) -> str:

@@ -1,14 +1,10 @@
 """Tables as text. Names that users chose stay text in every format."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from cafabench.datasets.cache import write_text
-
+_FORMULA = tuple("=+-@\t\r")
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -26,7 +22,8 @@ def shown(value: Any) -> str:
         return "-"
     if isinstance(value, float):
         return f"{value:.3f}" if value == 0 or abs(value) >= 0.0005 else f"{value:.1e}"
-    return f"{value:,}" if isinstance(value, int) else "".join(c if c.isprintable() else " " for c in str(value))
+    text = f"{value:,}" if isinstance(value, int) else str(value)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def markdown_text(text: str) -> str:
@@ -42,24 +39,17 @@ def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> st
     return "\n".join([head, "|" + "---|" * len(headings), *body])
 
 
-def delimited(records: Sequence[Mapping[str, Any]], delimiter: str = ",", header: bool = True) -> str:
-    """CSV or TSV. Text that a spreadsheet would run as a formula gets a leading quote mark."""
+def delimited(table: Any, delimiter: str = ",", header: bool = True) -> str:
+    """A DataFrame or records as CSV or TSV. Text that a spreadsheet would run as a formula gets a leading quote."""
+    import pandas as pd
 
-    def cell(value: Any) -> Any:
-        return (
-            f"'{value}"
-            if isinstance(value, str) and value.startswith(tuple("=+-@\t\r"))
-            else value
-            if value == value
-            else None
-        )
+    def guarded(values: Any) -> Any:
+        if pd.api.types.is_numeric_dtype(values):
+            return values
+        risky = [value for value in set(values.tolist()) if isinstance(value, str) and value.startswith(_FORMULA)]
+        return values.replace(risky, [f"'{value}" for value in risky]) if risky else values
 
-    text, names = io.StringIO(), list(dict.fromkeys(name for record in records for name in record))
-    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerows([list(map(cell, names))] * header)
-    writer.writerows([cell(record.get(name)) for name in names] for record in records)
-    return text.getvalue()
-
-
-def write_tsv(path: Path, frame: Any, header: bool = True) -> None:
-    write_text(path, delimited(frame.to_dict("records"), "\t", header))
+    frame = pd.DataFrame(table, dtype=object if isinstance(table, list) else None)
+    frame = frame.assign(**{name: guarded(values) for name, values in frame.items()})
+    headings = header and guarded(frame.columns.to_series()).tolist()
+    return str(frame.to_csv(sep=delimiter, header=headings, index=False, lineterminator="\n"))

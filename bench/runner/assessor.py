@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cafabench.datasets.arrays import Ints
+from cafabench.datasets.audit import frozen_search
 from cafabench.datasets.split import Split
 from cafabench.evaluator import Evaluator
 from cafabench.metrics.bootstrap import centred, resampled
@@ -29,7 +30,7 @@ class Assessor:
     seed: int
     resamples: int  # 0 for scores alone
     metrics: Sequence[str]  # those to resample
-    search: str | None = None  # the search that gives identities to the training proteins
+    stratified: bool  # whether to score groups of proteins and terms apart too
     jobs: int | None = None
 
     @cached_property
@@ -41,7 +42,7 @@ class Assessor:
     @cached_property
     def _strata(self) -> list[list[Any]]:
         return [
-            list(strata(self.split.task(fold), one.benchmarks, self.search))
+            list(strata(self.split.task(fold), one.benchmarks, frozen_search(self.split)))
             for fold, one in enumerate(self._evaluators)
         ]
 
@@ -72,7 +73,7 @@ class Assessor:
                         {metric: centred(values, scores[key][-1][metric], metric) for metric, values in drawn.items()}
                     )
                     curves[key].append(self._curve(benchmark, swept))
-            for kind, name, benchmark in self._strata[fold] if self.resamples else ():
+            for kind, name, benchmark in self._strata[fold] if self.stratified else ():
                 curve = Curve.of(benchmark, sweep(benchmark, read[benchmark.part], jobs=self.jobs).sums)
                 apart[benchmark.aspect, kind, name].append(
                     {"n": benchmark.size, "fmax": float(optimum("fmax", [curve], self.protocol))}

@@ -15,8 +15,9 @@ from cafabench.datasets.dates import checked_date
 from cafabench.datasets.errors import InputError
 from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.predictors.parameters import convert
-from cafabench.predictors.registry import Plugin, Predictor, installed, predictor_of
-from cafabench.scoring import named
+from cafabench.predictors.plugins import Plugin
+from cafabench.predictors.registry import Predictor, installed, predictor_of
+from cafabench.sources import named
 from cafabench.specs import parse
 
 MAX_GRID = 1000
@@ -57,6 +58,10 @@ class Entrant:
 
     def file_for(self, fold: int) -> Path:
         return Path(str(self.file).replace("{fold}", str(fold)))
+
+
+def flattened(methods: tuple[Any, ...]) -> list[Any]:
+    return [one for method in methods for one in (method if isinstance(method, list | tuple) else [method])]
 
 
 def entrants(specs: Iterable[Any], everything: bool = False) -> list[Entrant]:

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 from cafabench.datasets import fingerprint, store
-from cafabench.datasets.audit import frozen_search
 from cafabench.datasets.cache import digest, file_digest
 from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.split import Split
@@ -47,6 +46,7 @@ def obtain(
     resamples: int,
     metrics: Sequence[str] = (),
 ) -> Outcome:
+    """With `resamples`, each result has all that a leaderboard shows, unless only some `metrics` are asked for."""
     if not entrants:
         raise InputError("Name some methods or files, or give --all.")
     outcome, task = Outcome(split, protocol, seed, resamples), cache(split.task)
@@ -54,11 +54,14 @@ def obtain(
         if one.optional and one.method and one.method.needs and not one.method.needs.met(task()):
             outcome.skipped[one.label] = f"it needs {one.method.needs.what}."
     entrants = [one for one in entrants if one.label not in outcome.skipped]
+    stratified = bool(resamples and not metrics)
     metrics = metrics or list(dict.fromkeys([protocol.headline, "fmax", "wfmax", "smin"]))
-    assessor = Assessor(split, protocol, seed, resamples, metrics, frozen_search(split), resources.jobs)
+    assessor = Assessor(split, protocol, seed, resamples, metrics, stratified, resources.jobs)
 
     def assessed(one: Entrant, inputs: list[str], cost: dict[str, Any], predictions: Any) -> Result:
-        key = digest(inputs, split.checksum, asdict(protocol), seed, resamples, metrics, fingerprint.environment())
+        key = digest(
+            inputs, split.checksum, asdict(protocol), seed, resamples, metrics, stratified, fingerprint.environment()
+        )
         return Result(
             one, cost=cost, **store.remembered(resources.folder / "scores" / key, lambda: assessor.assess(predictions))
         )

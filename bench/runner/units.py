@@ -21,7 +21,7 @@ from cafabench.datasets.cache import cache_folder, digest
 from cafabench.datasets.parallel import thread_limits
 from cafabench.datasets.split import Split
 from cafabench.datasets.steps import identity, value_key
-from cafabench.predictors.registry import Plugin
+from cafabench.predictors.plugins import Plugin
 from cafabench.runner.entrants import Entrant
 
 _running: dict[subprocess.Popen[bytes], "Unit"] = {}

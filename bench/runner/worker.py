@@ -17,11 +17,11 @@ import numpy as np
 
 from cafabench.datasets import fingerprint, store
 from cafabench.datasets.cache import digest
-from cafabench.datasets.errors import InputError, Unavailable, log
+from cafabench.datasets.errors import InputError, Unavailable, describe, log
 from cafabench.datasets.split import SECRET, Split
 from cafabench.datasets.steps import is_built_in
 from cafabench.predictors.output import as_scores
-from cafabench.predictors.registry import Plugin, describe
+from cafabench.predictors.plugins import Plugin
 from cafabench.runner.units import Unit
 
 

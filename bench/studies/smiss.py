@@ -1,5 +1,6 @@
 """The experiments of Cao and Cheng (2016)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from cafabench.datasets.errors import MethodFailed
 from cafabench.metrics.bootstrap import interval
 from cafabench.metrics.protocols import PROTOCOLS
 from cafabench.predictors.smiss.methods import LONGEST_RULE
-from cafabench.predictors.smiss.rules import mine
+from cafabench.predictors.smiss.rules import confident_rules, left_sides
 from cafabench.report.figures import figure, plot_curve, style
 from cafabench.runner.dispatch import Resources
 from cafabench.runner.entrants import entrants
@@ -23,19 +24,25 @@ CONFIDENCES = (60, 70, 80, 90)
 FOLDS = 5
 
 
-def rule_quality(transactions: csr_array, support: float, confidence: float, seed: int) -> dict[str, float]:
+def rule_quality(transactions: csr_array, support: float, confidences: Sequence[float], seed: int) -> Records:
     """Mine rules on four fifths of the proteins. For the rest, infer each term from the protein's other terms."""
-    fold_of, rows = np.random.RandomState(seed).permutation(transactions.shape[0]) % FOLDS, []
+    fold_of = np.random.RandomState(seed).permutation(transactions.shape[0]) % FOLDS
+    measures = np.zeros((FOLDS, len(confidences), 3))
     for fold in range(FOLDS):
-        rules, held = (
-            mine(transactions[fold_of != fold], support, confidence, LONGEST_RULE),
+        sides, held = (
+            list(left_sides(transactions[fold_of != fold], support, LONGEST_RULE)),
             transactions[fold_of == fold],
         )
-        inferred = rules.infer(held)
-        right = inferred.multiply(held).sum()
-        rows.append((len(rules.right), right / max(inferred.nnz, 1), right / max(held.nnz, 1)))
-    count, precision, recall = np.mean(rows, axis=0).tolist()
-    return {"rules": round(count), "precision": precision, "recall": recall, "product": precision * recall}
+        for at, confidence in enumerate(confidences):
+            rules = confident_rules(sides, confidence, transactions.shape[1])
+            inferred = rules.infer(held)
+            right = inferred.multiply(held).sum()
+            measures[fold, at] = len(rules.right), right / max(inferred.nnz, 1), right / max(held.nnz, 1)
+    return [
+        {"support %": f"{support:g}", "confidence %": confidence, "rules": round(count)}
+        | {"precision": precision, "recall": recall, "product": precision * recall}
+        for confidence, (count, precision, recall) in zip(confidences, measures.mean(axis=0).tolist(), strict=True)
+    ]
 
 
 def _variants(search: str) -> dict[str, dict[str, dict[str, str]]]:
@@ -90,11 +97,9 @@ def study(split: Any, out: Path, search: str, seed: int, resources: Resources) -
     report = Report(out / frozen.name / "study-smiss", f"The SMISS experiments on {frozen.name}")
 
     task = frozen.task()
-    grid = [(support, confidence) for confidence in CONFIDENCES for support in SUPPORTS]
-    table = [
-        {"support %": f"{s:g}", "confidence %": c, **rule_quality(task.labels[task.training_rows], s, c, seed)}
-        for s, c in grid
-    ]
+    transactions = task.labels[task.training_rows]
+    table = [row for support in SUPPORTS for row in rule_quality(transactions, support, CONFIDENCES, seed)]
+    table.sort(key=lambda row: row["confidence %"])
     report.add("table1", "Table 1: association rules, five-fold", table)
     with figure(
         report.folder / "table1", ["Rules, from 0.5% support (left) to 0.02%"], "Recall", "Precision", height=3

@@ -1,4 +1,4 @@
-"""Which proteins train and which are targets: by time, at random, or by sequence cluster."""
+"""Which proteins train, which are for practice, and which are targets: by time, at random, or by sequence cluster."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ from cafabench.datasets.task import incidence
 
 PROTEIN_BINDING = "GO:0005515"
 MAX_FOLDS = 1000
+PRACTICE = 8000
 
 
 @dataclass(frozen=True)
@@ -114,3 +115,15 @@ def identity_clusters(materials: Materials, rows: Ints, identity: float, search:
     clusters = count + np.arange(len(materials.proteins))
     clusters[rows] = component[pd.Index(database.sequences).get_indexer(sequences)]
     return clusters
+
+
+def practice_rows(materials: Materials, design: Design, targets: Ints) -> Ints:
+    """Training proteins for methods to learn on. Like targets, they are of the targets' species and little studied."""
+    terms = design.training.groupby("protein")["term"].nunique()
+    rows = terms.index.to_numpy()
+    taxa = pd.Series(materials.taxa[rows])
+    wanted = taxa.map(pd.Series(materials.taxa[targets]).value_counts()).fillna(1e-6).to_numpy()
+    odds = pd.Series(1 / terms.to_numpy())
+    odds = odds * wanted / odds.groupby(taxa).transform("sum")
+    waits = np.random.RandomState(0).exponential(size=len(rows)) / odds.to_numpy()  # a weighted draw, without repeats
+    return np.sort(rows[np.argsort(waits, kind="stable")[:PRACTICE]])

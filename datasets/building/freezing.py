@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.building.designs import Design
+from cafabench.datasets.arrays import Floats
+from cafabench.datasets.building.designs import Design, practice_rows
 from cafabench.datasets.building.materials import Materials
 from cafabench.datasets.cache import atomic, file_digest
 from cafabench.datasets.errors import InputError
@@ -20,8 +20,6 @@ from cafabench.datasets.search.database import Database
 from cafabench.datasets.search.shards import Shard, sequence_key
 from cafabench.datasets.split import FORMAT, Split, checksum
 from cafabench.datasets.task import incidence
-
-PRACTICE = 8000
 
 
 def refuse_existing(folder: Path) -> None:
@@ -116,7 +114,7 @@ def _tables(materials: Materials, design: Design, weights: Floats | None) -> dic
         "proteins": materials.proteins.set_column(2, "taxon", pa.array(materials.taxa, pa.int32())),
         "annotations": table(design.training),
         "targets": table(targets),
-        "practice": table(pd.DataFrame({"protein": _practice(materials, design, targets["protein"].unique())})),
+        "practice": table(pd.DataFrame({"protein": practice_rows(materials, design, targets["protein"].unique())})),
         "evidence": table(pd.concat(pairs) if pairs else pd.DataFrame({"source": [], "a": [], "b": []})),
         "truth": table(design.truth),
         "known": table(design.known),
@@ -124,18 +122,6 @@ def _tables(materials: Materials, design: Design, weights: Floats | None) -> dic
             {str(at): accretion(rows) if weights is None else weights for at, rows in enumerate(design.folds or [[]])}
         ),
     }
-
-
-def _practice(materials: Materials, design: Design, targets: Ints) -> Ints:
-    """Training proteins for methods to learn on. Like targets, they are of the targets' species and little studied."""
-    terms = design.training.groupby("protein")["term"].nunique()
-    rows = terms.index.to_numpy()
-    taxa = pd.Series(materials.taxa[rows])
-    wanted = taxa.map(pd.Series(materials.taxa[targets]).value_counts()).fillna(1e-6).to_numpy()
-    odds = pd.Series(1 / terms.to_numpy())
-    odds = odds * wanted / odds.groupby(taxa).transform("sum")
-    waits = np.random.RandomState(0).exponential(size=len(rows)) / odds.to_numpy()  # a weighted draw, without repeats
-    return np.sort(rows[np.argsort(waits, kind="stable")[:PRACTICE]])
 
 
 def _content(table: pa.Table, *more: object) -> str:

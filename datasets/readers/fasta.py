@@ -15,8 +15,8 @@ _TAXON = re.compile(r"\bOX=(\d{1,9})\b")
 _NOT_RESIDUES = str.maketrans("", "", string.whitespace + string.digits + "-.")
 
 
-def read_fasta(path: FilePath) -> pa.Table:
-    """Ids, UniProt entry names, taxa (0 if the header has no `OX=`) and sequences.
+def read_fasta(path: FilePath, taxon: int | None = None) -> pa.Table:
+    """Ids, UniProt entry names, taxa (`taxon`, else the header's `OX=`, else 0) and sequences.
 
     The rest of a header is dropped: descriptions state functions.
     """
@@ -48,8 +48,8 @@ def read_fasta(path: FilePath) -> pa.Table:
             raise text.error(number, f"the sequence of {protein} holds {odd!r}, which is no amino acid. Remove it.")
         if len(sequence) > MAX_LENGTH:
             raise text.error(number, f"{protein} has more than {MAX_LENGTH:,} residues. Is it a protein?")
-        taxon = _TAXON.search(header)
+        species = taxon or (int(found[1]) if (found := _TAXON.search(header)) else 0)
         name = written.split("|")[2] if protein != written and written.count("|") == 2 else ""
-        if proteins.setdefault(protein, (protein, name, int(taxon[1]) if taxon else 0, sequence))[3] != sequence:
+        if proteins.setdefault(protein, (protein, name, species, sequence))[3] != sequence:
             raise text.error(number, f"{protein} appears again with another sequence. Give each its own id.")
     return pa.table(list(map(list, zip(*proteins.values(), strict=True))), SCHEMA)

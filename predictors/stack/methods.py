@@ -5,8 +5,8 @@ import os
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.datasets.embeddings import ESM2
 from cafabench.datasets.errors import Unavailable
+from cafabench.datasets.language_model import ESM2
 from cafabench.datasets.task import Task
 from cafabench.predictors import esm
 from cafabench.predictors.parameters import require

@@ -71,11 +71,20 @@ def _species(task: Task, model: Model) -> Ints:
     return task.taxa[task.target_rows] * ("species" in model["kinds"])
 
 
-def _forests(practice: Task, features: list[Feature], by_species: bool) -> list[trees.Trees]:
+def _evidence(
+    task: Task, model: Model, search: str, visible: dict[str, Mask], learning: bool
+) -> tuple[Candidates, Floats]:
+    """What the trees see, and what the profile regression sees."""
+    features = list(_features(task, model, search, visible, learning))
+    frequencies = priors.frequencies(task, "species" in model["kinds"], practising=learning)
+    table = candidates(task, features, frequencies, task.annotated[task.target_rows] | (not learning))
+    return table, profile.profiles(task, features)
+
+
+def _forests(practice: Task, table: Candidates) -> list[trees.Trees]:
     """One for each aspect."""
-    rows, frequencies = practice.target_rows, priors.frequencies(practice, by_species, practising=True)
-    table = candidates(practice, features, frequencies, practice.annotated[rows])
-    chance, aspect_of = table.values_of(early_terms(practice)[rows]), practice.ontology.aspect_of[table.term]
+    chance = table.values_of(early_terms(practice)[practice.target_rows])
+    aspect_of = practice.ontology.aspect_of[table.term]
     aspects = (aspect_of == at for at in range(len(practice.ontology.aspects)))
     return list(in_order(lambda ours: trees.fit(table.features[ours], chance[ours], practice.seed), aspects))
 
@@ -93,9 +102,9 @@ def train(task: Task, kinds: tuple[str, ...], embeddings: str, search: str) -> M
     }
     visible = {kind: random.random(len(rows)) < min(share, MOST_VISIBLE) for kind, share in shares.items()}
 
-    features = list(_features(practice, model, search, visible, learning=True))
-    inputs, model["trees"] = profile.profiles(practice, features), _forests(practice, features, "species" in kinds)
-    del features
+    table, inputs = _evidence(practice, model, search, visible, learning=True)
+    model["trees"] = _forests(practice, table)
+    del table
     if "profile" in kinds:
         model["profile"] = profile.fit(practice, inputs, _species(practice, model))
     return model
@@ -117,15 +126,13 @@ class Opinions:
 
 def opinions(task: Task, model: Model, search: str) -> Opinions:
     everyone = np.ones(len(task.target_rows), bool)
-    features = list(_features(task, model, search, {"networks": everyone, "known": everyone}, learning=False))
-    frequencies = priors.frequencies(task, "species" in model["kinds"], practising=False)
-    table = candidates(task, features, frequencies, np.ones_like(task.annotated[task.target_rows]))
+    table, inputs = _evidence(task, model, search, {"networks": everyone, "known": everyone}, learning=False)
     of_trees, of_profile = np.zeros(len(table.term)), np.full(len(table.term), np.nan)
     for at, forest in enumerate(model["trees"]):
         ours = task.ontology.aspect_of[table.term] == at
         of_trees[ours] = trees.probability(forest, table.features[ours])
     if "profile" in model:
-        predicted = profile.predict(model["profile"], profile.profiles(task, features), _species(task, model))
+        predicted = profile.predict(model["profile"], inputs, _species(task, model))
         modelled = np.isin(table.term, np.concatenate(ridge.modelled_terms(task)))
         of_profile[modelled] = table.values_of(ridge.as_matrix(task, predicted))[modelled].clip(0, 1)
     return Opinions(table, of_trees, of_profile)

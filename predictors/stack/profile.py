@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.task import Task
@@ -28,7 +29,7 @@ def profiles(task: Task, features: Sequence[Feature]) -> Floats:
     total, trusts = np.zeros((len(task.target_rows), len(terms))), []
     for feature in features:
         if (trust := feature.trust) is not None:
-            total += feature.values[:, terms].toarray() * trust[:, task.ontology.aspect_of[terms]]
+            total += csr_array(feature.values)[:, terms].toarray() * trust[:, task.ontology.aspect_of[terms]]
             trusts.append(4.5 * trust)
     return np.hstack([total * task.frequency[terms] ** -0.25, *trusts], dtype=np.float32)
 

@@ -10,6 +10,7 @@ from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.parallel import in_order
 
 WRONG_KEPT = 0.2  # most candidates are wrong, and a weighted sample of those teaches as much
+LEAST_WORTH = 0.5  # likewise for those with a smaller chance of being right
 SETTINGS = {
     "max_iter": 120,
     "learning_rate": 0.08,
@@ -28,11 +29,11 @@ def fit(features: Floats, chance: Floats, seed: int) -> Trees:
     """A row with some `chance` of being right counts as right with that weight, and as wrong with the rest."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    right = np.flatnonzero(chance > 0)
-    wrong = np.flatnonzero((chance < 1) & (np.random.RandomState(seed).random(len(chance)) < WRONG_KEPT))
+    draws, worth = np.random.RandomState(seed).random((2, len(chance))), np.maximum(chance, LEAST_WORTH)
+    right, wrong = np.flatnonzero(draws[0] * worth < chance), np.flatnonzero((chance < 1) & (draws[1] < WRONG_KEPT))
     if not len(right) or not len(wrong):
         return {"base": float(np.log((chance.sum() + 0.5) / ((1 - chance).sum() + 0.5))), "roots": right[:0]}
-    rows, weight = np.append(right, wrong), np.append(chance[right], (1 - chance[wrong]) / WRONG_KEPT)
+    rows, weight = np.append(right, wrong), np.append(worth[right], (1 - chance[wrong]) / WRONG_KEPT)
     settings = SETTINGS | {"min_samples_leaf": min(200, 1 + len(rows) // 100)}
     model = HistGradientBoostingClassifier(random_state=seed, **settings)
     # OpenMP's threads meet at every node, which takes minutes if another program holds a core.

@@ -69,6 +69,12 @@ def test_explain_shows_the_hits_behind_the_predicted_score(new, bench, toy, tmp_
     assert "--fasta" in bench("explain", "new", new, *arguments, code=2).stderr
 
 
+def test_stacks_score_is_the_sum_of_its_two_models(new, toy, tmp_path):
+    table = cafabench.explain("new", new, "stack[search=pyhmmer]", split=toy, fasta=tmp_path / "new.fasta")
+    models = table[table.evidence == "model"].set_index("source").value
+    assert set(models.index) == {"trees", "profile"} and models.sum() == pytest.approx(table.attrs["score"], abs=1e-6)
+
+
 def test_the_smiss_case_study(tmp_path):
     (tmp_path / "case.fasta").write_text(f">sp|O57978|PUR7_PYRHO\n{O57978}\n")
     predicted = cafabench.predict(tmp_path / "case.fasta", "smiss[search=pyhmmer]").query("aspect == 'MF'")

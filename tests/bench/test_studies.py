@@ -15,9 +15,8 @@ from cafabench.studies.smiss import rule_quality
 def test_rule_quality_by_hand():
     # Terms 0 and 1 always go together, and each protein has one term of its own: two of three terms can be inferred.
     table = np.hstack([np.ones((20, 2)), np.eye(20)]).astype(np.float32)
-    assert rule_quality(csr_array(table), 50, 90, seed=0) == pytest.approx(
-        {"rules": 2, "precision": 1, "recall": 2 / 3, "product": 2 / 3}
-    )
+    (row,) = rule_quality(csr_array(table), 50, [90], seed=0)
+    assert [row[name] for name in ("rules", "precision", "recall", "product")] == pytest.approx([2, 1, 2 / 3, 2 / 3])
 
 
 def test_the_smiss_study(bench, toy, tmp_path):

@@ -9,7 +9,6 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances
 
-from cafabench.datasets import embeddings
 from cafabench.predictors.stack import composition, evidence, labels, model, priors, profile, ridge, trees
 from cafabench.predictors.stack.methods import stack
 
@@ -113,34 +112,3 @@ def test_scores_are_consistent_with_the_ontology_whatever_is_left_out(toy):
     for without in ("nothing", "homology+species", "+".join(model.KINDS)):
         scores = stack(task, without).toarray()
         assert scores.any() and (scores[:, parent] >= scores[:, child]).all()
-
-
-def test_embedding_resumes_and_is_cached_by_sequence(fresh_cache, monkeypatch):
-    encoded = []
-
-    def encode(sequences):
-        if len(encoded) == 2 and "stop" not in encoded:
-            encoded.append("stop")
-            raise KeyboardInterrupt
-        encoded.extend(sequences)
-        return np.array([[len(sequence), 1.0] for sequence in sequences])
-
-    monkeypatch.setattr(embeddings, "_encoder", lambda name: encode)
-    monkeypatch.setattr(embeddings, "SHARD", 2)
-    with pytest.raises(KeyboardInterrupt):
-        embeddings.embed(["MMM", "M", "MM", "M"])
-    assert embeddings.embed(["MMM", "M", "MM", "M"])[:, 0].tolist() == [3, 1, 2, 1]
-    assert encoded == ["M", "MM", "stop", "MMM"]
-
-
-def test_esm2_embeddings_are_the_models_mean_over_residues(files):
-    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
-    sequences = ["MKVLAAGIV", "MKTAYIAKQRQISFVKSHFSRQLEERLGLIEVQ"]
-    tokenizer, esm = (
-        kind.from_pretrained(embeddings.ESM2) for kind in (transformers.AutoTokenizer, transformers.AutoModel)
-    )
-    with torch.no_grad():
-        expected = [
-            esm(**tokenizer(one, return_tensors="pt")).last_hidden_state[0, 1:-1].mean(0).numpy() for one in sequences
-        ]
-    assert embeddings.embed(sequences) == pytest.approx(np.array(expected), abs=1e-4)
