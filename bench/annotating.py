@@ -35,10 +35,11 @@ def predict(
     A term whose score a descendant implies is listed only with `ancestors`. Of equal scores, the rarer term is first.
     """
     proteins, entrant = read_fasta(fasta, taxon), one_method(method, True)
-    base = load_split(split).task(seed=seed)
-    ontology, frames = base.ontology, []
+    task = load_split(split).task(seed=seed).for_sequences(proteins)
+    ontology, targets, frames = task.ontology, task.target_rows, []
     for start in range(0, len(proteins), BATCH):
-        scores = scores_of(entrant, base.for_sequences(proteins.slice(start, BATCH)))
+        task = task.with_targets(targets[start : start + BATCH])
+        scores = scores_of(entrant, task)
         for first in range(0, scores.shape[0], _CHUNK):
             found = propagate(ontology, scores[first : first + _CHUNK])
             found = (found if ancestors else without_implied(ontology, found)).tocoo()
@@ -46,7 +47,7 @@ def predict(
             rows = rows.assign(part=ontology.aspect_of[found.col])[
                 (found.data >= min_score) & ~ontology.is_root[found.col]
             ]
-            rows = rows.iloc[np.lexsort((base.frequency[rows["at"]], -rows["score"], rows["part"], rows["row"]))]
+            rows = rows.iloc[np.lexsort((task.frequency[rows["at"]], -rows["score"], rows["part"], rows["row"]))]
             frames.append(rows.groupby(["row", "part"]).head(top))
     rows = pd.concat(frames)
     if silent := len(proteins) - rows["row"].nunique():

@@ -172,17 +172,20 @@ class Task:
     def _database(self) -> Database:
         return Database.of(self.sequences(self.searched_rows))
 
+    @cached_property
+    def _subjects(self) -> Ints:
+        """Each training protein's position in the database."""
+        position = {sequence: at for at, sequence in enumerate(self._database.sequences)}
+        return np.array([position[sequence] for sequence in self.sequences(self.training_rows)], int)
+
     def hits(self, search: str = "blastp", rows: Ints | None = None) -> Hits:
         """The training proteins that the targets, or the proteins at `rows`, hit with E <= 0.01."""
         rows = self.target_rows if rows is None else rows
         found = self.search(search, rows).rows
-        column = self.protein_table["sequence"]
-        database = pa.array(self._database.sequences, column.type)
-        subjects = pc.index_in(column.take(self.training_rows), database).to_numpy()
-        queries = column.take(rows).combine_chunks().dictionary_encode().indices.to_numpy()
+        queries = self.protein_table["sequence"].take(rows).combine_chunks().dictionary_encode().indices.to_numpy()
         # Identical sequences were searched as one; each protein gets its copy of the hit.
         query, hit = _matches(queries, to_numpy(found["query"]))
-        copy, protein = _matches(to_numpy(found["subject"])[hit], subjects)
+        copy, protein = _matches(to_numpy(found["subject"])[hit], self._subjects)
         evalue, bitscore, identity = (to_numpy(found[name])[hit[copy]] for name in ("evalue", "bitscore", "identity"))
         shape = len(rows), len(self.protein_table)
         return Hits(
@@ -212,7 +215,9 @@ class Task:
 
     def with_targets(self, rows: Ints) -> Task:
         """The same training data, with other proteins to predict."""
-        return replace(self, key=digest(self.key, "targets", rows.tolist()), target_rows=rows, source=self.origin)
+        task = replace(self, key=digest(self.key, "targets", rows.tolist()), target_rows=rows, source=self.origin)
+        vars(task).update(vars(self) | vars(task))  # no cached property depends on the targets
+        return task
 
     def with_evidence_codes(self, codes: Collection[str]) -> Task:
         """This task with only the training annotations that have one of `codes`."""

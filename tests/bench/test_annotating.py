@@ -58,6 +58,21 @@ def test_a_model_is_trained_once_for_all_files(new, toy, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(second.query("protein == 'new'").reset_index(drop=True), first)
 
 
+@pytest.mark.parametrize("method", ["smiss", "stack"])
+def test_batches_change_no_score(toy, tmp_path, monkeypatch, method):
+    task = toy.task()
+    known = "".join(
+        f">{name}\n{sequence}\n" for name, sequence in zip(task.targets[:2], task.sequences(), strict=False)
+    )
+    (tmp_path / "a.fasta").write_text(known + "".join(f">n{n}\nM{one}\n" for n, one in enumerate(task.sequences()[:3])))
+    whole = cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy)
+    monkeypatch.setattr("cafabench.annotating.BATCH", 2)
+    pd.testing.assert_frame_equal(
+        cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy), whole
+    )
+    assert whole.protein.nunique() == 5
+
+
 def test_explain_shows_the_hits_behind_the_predicted_score(new, bench, toy, tmp_path):
     arguments = ["--with", "blast[search=pyhmmer]", "--split", toy.folder]
     found = json.loads(bench("explain", "new", new.lower(), "--fasta", "new.fasta", *arguments, "--json").stdout)
