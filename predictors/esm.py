@@ -1,17 +1,19 @@
 """Nearest neighbours in a protein language model's embedding."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
+from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.embeddings import are_cached, embeddings, needed_rows
 from cafabench.datasets.language_model import ESM2
 from cafabench.datasets.task import Task
 from cafabench.predictors.parameters import require
 from cafabench.predictors.reasons import Reason, reason
 from cafabench.predictors.registry import Need, predictor
-from cafabench.predictors.transfer import vote
+from cafabench.predictors.transfer import from_rows, heaviest, vote
 
 DECLARED: dict[str, Any] = {
     "trained_on": "UniRef50 sequences, through ESM-2",
@@ -24,22 +26,18 @@ SHARPNESS = 10  # a neighbour's weight is its cosine similarity to this power
 def neighbours(task: Task, source: str, count: int) -> csr_array:
     """Targets by proteins: the weights of each target's nearest training proteins, itself aside."""
     rows = needed_rows(task)
-    vectors = embeddings(task, rows, source)
-    training = np.searchsorted(rows, task.training_rows)
+    vectors, training = embeddings(task, rows, source), np.searchsorted(rows, task.training_rows)
     vectors = (vectors - vectors[training].mean(axis=0)) / (vectors[training].std(axis=0) + 1e-9)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
-    database, count, blocks = vectors[training].T, min(count, len(training)), []
-    for targets in np.array_split(task.target_rows, 1 + len(task.target_rows) // 256):
-        similarity = vectors[np.searchsorted(rows, targets)] @ database * (targets[:, None] != task.training_rows)
-        best = np.argpartition(-similarity, count - 1)[:, :count]
-        weights = np.take_along_axis(similarity, best, 1).clip(0) ** SHARPNESS
-        start = np.arange(len(targets) + 1) * count
-        blocks.append(
-            csr_array((weights.ravel(), task.training_rows[best].ravel(), start), (len(targets), len(task.taxa)))
-        )
-    found = vstack(blocks, "csr")
-    found.eliminate_zeros()
-    return found
+    vectors = (vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
+    database = vectors[training].T
+
+    def closest() -> Iterator[tuple[Ints, Floats]]:
+        for targets in np.array_split(task.target_rows, 1 + len(task.target_rows) // 256):
+            for target, similarity in zip(targets, vectors[np.searchsorted(rows, targets)] @ database, strict=True):
+                proteins, cosines = heaviest(task.training_rows, similarity, count + 1)
+                yield proteins[proteins != target][:count], cosines[proteins != target][:count].astype(float)
+
+    return from_rows(closest(), len(task.taxa)).power(SHARPNESS)
 
 
 def _explain(task: Task, term: int, k: int, embeddings: str) -> list[Reason]:

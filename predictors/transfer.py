@@ -1,12 +1,13 @@
 """Passing terms to a target from the proteins that resemble it."""
 
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import pairwise, starmap
 from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.datasets.arrays import Floats
+from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.task import Hits, Task
 from cafabench.metrics.propagation import spread
 
@@ -28,18 +29,30 @@ def highest(task: Task, hits: Hits, values: Floats) -> csr_array:
     return spread(values, first, task.labels[hits.protein], task.ontology)
 
 
+def heaviest(proteins: Ints, weights: Floats, count: int) -> tuple[Ints, Floats]:
+    """The `count` proteins of highest weight above 0, with their weights. Of equal ones, the first are kept."""
+    rounded = weights.astype(np.float32, copy=False)  # so that ties survive the order of sums
+    sample = rounded[:: 1 + len(rounded) // (50 * count)]  # enough to rule out nearly all
+    least = np.partition(sample, -count)[-count] if len(sample) > count else 0
+    at = np.flatnonzero(rounded >= least if least > 0 else rounded > 0)
+    at = at[np.lexsort((proteins[at], -rounded[at]))[:count]]
+    return proteins[at], weights[at]
+
+
+def from_rows(rows: Iterable[tuple[Ints, Floats]], width: int) -> csr_array:
+    """A matrix from each row's columns and values."""
+    columns, values = zip(*rows, strict=True)
+    start = np.cumsum([0, *map(len, columns)])
+    index = np.int32 if start[-1] < 2**31 else np.int64
+    arrays = np.concatenate(values), np.concatenate(columns, dtype=index), start.astype(index)
+    return csr_array(arrays, (len(columns), width))
+
+
 def nearest(neighbours: csr_array, count: int) -> csr_array:
-    """Each row's `count` heaviest neighbours. Of equal ones, the first proteins are kept."""
-    kept = []
-    for start, end in pairwise(neighbours.indptr):
-        at, weights = np.arange(start, end), neighbours.data[start:end].astype(np.float32)  # ties survive rounding
-        if len(at) > count:
-            heavy = weights >= np.partition(weights, -count)[-count]
-            at = at[heavy][np.lexsort((neighbours.indices[at[heavy]], -weights[heavy]))[:count]]
-        kept.append(at)
-    places = np.concatenate(kept)
-    return csr_array(
-        (neighbours.data[places], neighbours.indices[places], np.cumsum([0, *map(len, kept)])), neighbours.shape
+    """Each row's `count` heaviest neighbours."""
+    spans = starmap(slice, pairwise(neighbours.indptr))
+    return from_rows(
+        (heaviest(neighbours.indices[at], neighbours.data[at], count) for at in spans), neighbours.shape[1]
     )
 
 

@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.datasets.arrays import Floats
+from cafabench.datasets.arrays import Floats, Ints
 from cafabench.predictors.smiss import probability
+from cafabench.predictors.transfer import from_rows
 
 Scaling = Literal["one", "max", "none"]
 
@@ -24,8 +25,8 @@ def scaled(scores: Floats, scaling: Scaling) -> Floats:
 def combine(parts: Sequence[tuple[float, csr_array]], scaling: Scaling, top: int | None) -> csr_array:
     """Equation 6, 1 - product(1 - weight x score), from strengths. Keeps each target's `top` terms, with ties."""
     targets, size = parts[0][1].shape
-    terms, scores = [], []
-    for target in range(targets):
+
+    def row(target: int) -> tuple[Ints, Floats]:
         missed = np.ones(size)
         for weight, part in parts:
             span = slice(*part.indptr[target : target + 2])
@@ -33,7 +34,6 @@ def combine(parts: Sequence[tuple[float, csr_array]], scaling: Scaling, top: int
         term = np.flatnonzero(missed < 1 - 1e-12)
         score = (1 - missed[term]).round(12)  # so that equal scores tie, whatever the order of their sums
         keep = score >= (np.partition(score, -top)[-top] if top and top < len(score) else 0)
-        terms.append(term[keep].astype(np.int32))
-        scores.append(scaled(score[keep], scaling))
-    start = np.cumsum([0, *map(len, terms)])
-    return csr_array((np.concatenate(scores), np.concatenate(terms), start), (targets, size))
+        return term[keep], scaled(score[keep], scaling)
+
+    return from_rows(map(row, range(targets)), size)

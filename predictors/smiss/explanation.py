@@ -28,9 +28,9 @@ def explain(task: Task, term: int, **parameters: Any) -> list[Reason]:
     if parameters.get("net"):
         rows += _neighbours(task, hits, below, parameters["network"])
     if parameters.get("seq"):
-        shared = next(shared_fragments(task, parameters["length"]))
-        carrying = task.propagated[shared.indices][:, [term]].nonzero()[0]
-        for protein, value in zip(shared.indices[carrying], probability(shared.data[carrying]), strict=True):
+        (shared,) = shared_fragments(task, parameters["length"], probability)
+        carrying = np.flatnonzero(task.propagated[:, [term]].toarray()[task.training_rows, 0] * shared)
+        for protein, value in zip(task.training_rows[carrying], shared[carrying], strict=True):
             rows.append(reason("fragments", task.proteins[protein], "shares fragments with the target", value))
     return rows
 

@@ -11,7 +11,7 @@ from cafabench.datasets.arrays import Floats, Mask
 from cafabench.datasets.task import INTERACTIONS, Hits, Task
 from cafabench.metrics.propagation import propagate
 from cafabench.predictors.smiss import mis, net, seq
-from cafabench.predictors.transfer import highest, nearest, vote, without_self
+from cafabench.predictors.transfer import from_rows, heaviest, highest, nearest, vote, without_self
 
 HITS = 100
 
@@ -73,10 +73,8 @@ def homology(task: Task, hits: Hits) -> Iterator[Feature]:
 
 def smiss(task: Task, hits: Hits) -> Iterator[Feature]:
     yield Feature("smiss", "MIS", propagate(task.ontology, mis.from_hits(task, hits)))
-    lengths = task.lengths
-    alike = vstack(
-        [nearest(block.multiply(np.sqrt(lengths)).tocsr(), 60) for block in seq.shared_fragments(task, 5)], "csr"
-    )
+    rows, scale = task.training_rows, np.sqrt(task.lengths[task.training_rows])
+    alike = from_rows(seq.shared_fragments(task, 5, lambda shared: heaviest(rows, shared * scale, 60)), len(task.taxa))
     yield from votes(task, "smiss", "fragment votes", alike.power(3))
 
 

@@ -83,7 +83,7 @@ def _evidence(
 
 def _forests(practice: Task, table: Candidates) -> list[trees.Trees]:
     """One for each aspect."""
-    chance = table.values_of(early_terms(practice)[practice.target_rows])
+    chance = table.values_of(early_terms(practice, practice.target_rows))
     aspect_of = practice.ontology.aspect_of[table.term]
     aspects = (aspect_of == at for at in range(len(practice.ontology.aspects)))
     return list(in_order(lambda ours: trees.fit(table.features[ours], chance[ours], practice.seed), aspects))

@@ -53,7 +53,7 @@ def fit(task: Task, inputs: Floats, taxa: Ints) -> dict[str, Any]:
     """Learn from the task's targets, which are practice proteins."""
     sample = inputs[:: 1 + len(inputs) // _BLOCK].astype(float)
     model: dict[str, Any] = {"inputs": inputs, "taxa": taxa, "width": max(np.median(_distances(sample, sample)), 1e-6)}
-    kernel, early = _kernel(model, inputs, taxa), early_terms(task)[task.target_rows]
+    kernel, early = _kernel(model, inputs, taxa), early_terms(task, task.target_rows)
     means, weights = [], []
     for aspect, terms in enumerate(ridge.modelled_terms(task)):
         seen = task.annotated[task.target_rows, aspect]

@@ -1,9 +1,11 @@
 from math import log
 
+import numpy as np
 import pytest
 import world
 
 from cafabench.predictors.baselines import blast, blast_knn, gotcha, prior
+from cafabench.predictors.transfer import heaviest
 
 
 @pytest.fixture
@@ -35,3 +37,13 @@ def test_votes_count_only_hits_annotated_in_the_aspect(task):
     assert world.as_dict(task, blast_knn(task)) == of("t", R=1, A=1, B=0.75, C=0.25, X=1, Y=1)
     near, far = -log(1e-180), -log(1e-20)
     assert world.as_dict(task, gotcha(task)) == of("t", R=1, A=1, B=near / (near + far), C=far / (near + far), X=1, Y=1)
+
+
+@pytest.mark.parametrize("size", [0, 3, 40, 5000])
+@pytest.mark.parametrize("levels", [2, 1000])
+def test_the_heaviest_neighbours_equal_a_full_sort(size, levels):
+    random = np.random.default_rng(size)
+    proteins, weights = random.permutation(size), random.integers(-1, levels, size) / 2
+    expected = sorted((-weight, protein) for protein, weight in zip(proteins, weights, strict=True) if weight > 0)[:7]
+    found, values = heaviest(proteins, weights, 7)
+    assert list(zip(-values, found, strict=True)) == expected

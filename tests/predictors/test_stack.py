@@ -8,7 +8,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import scale
 
+from cafabench.predictors import esm
 from cafabench.predictors.stack import composition, evidence, labels, model, priors, profile, ridge, trees
 from cafabench.predictors.stack.methods import stack
 
@@ -112,3 +115,16 @@ def test_scores_are_consistent_with_the_ontology_whatever_is_left_out(toy):
     for without in ("nothing", "homology+species", "+".join(model.KINDS)):
         scores = stack(task, without).toarray()
         assert scores.any() and (scores[:, parent] >= scores[:, child]).all()
+
+
+def test_embedding_neighbours_equal_scikit_learns(toy, tmp_path):
+    task = toy.task().with_targets(toy.task().training_rows[:9])
+    vectors = np.random.default_rng(0).normal(3, 2, (len(task.proteins), 4))
+    np.savez(tmp_path / "own.npz", ids=np.array(task.proteins), embeddings=vectors)
+    search = NearestNeighbors(n_neighbors=5, metric="cosine").fit(scale(vectors[task.training_rows]))
+    distances, places = (found[:9] for found in search.kneighbors())
+    found = esm.neighbours(task, str(tmp_path / "own.npz"), 5)
+    assert found.nnz == 45
+    assert np.take_along_axis(found.toarray(), task.training_rows[places], 1) == pytest.approx(
+        (1 - distances) ** esm.SHARPNESS, abs=1e-4
+    )
