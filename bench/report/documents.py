@@ -85,8 +85,14 @@ def latex(board: Board) -> str:
     headings, cells = headline_table(board, board.subsets[0])
     head, *body = (" & ".join(latex_text(shown(cell)) for cell in row) + r" \\" for row in (headings, *cells))
     caption = latex_text(f"{LABELS[board.headline]} on {board.title}. {' '.join(board.notes)}")
-    lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
+    lines = [
+        r"% Needs \usepackage{booktabs,graphicx}.",
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{caption}}}",
+    ]
     lines += [
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{'l' * (len(headings) - 1)}r}}",
         r"\toprule",
         head,
@@ -94,7 +100,7 @@ def latex(board: Board) -> str:
         *body,
         r"\bottomrule",
     ]
-    return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
+    return "\n".join([*lines, r"\end{tabular}}", r"\end{table}", ""])
 
 
 def page(board: Board) -> str:
