@@ -98,11 +98,19 @@ def study(split: Any, out: Path, search: str, seed: int, resources: Resources) -
 
     task = frozen.task()
     transactions = task.labels[task.training_rows]
-    table = [row for support in SUPPORTS for row in rule_quality(transactions, support, CONFIDENCES, seed)]
+    # Where one protein is support enough, every set of its terms is a rule, and the work explodes.
+    supports = [support for support in SUPPORTS if support / 100 * transactions.shape[0] * (FOLDS - 1) / FOLDS > 1]
+    table = [
+        row for support in supports or SUPPORTS[-1:] for row in rule_quality(transactions, support, CONFIDENCES, seed)
+    ]
     table.sort(key=lambda row: row["confidence %"])
     report.add("table1", "Table 1: association rules, five-fold", table)
     with figure(
-        report.folder / "table1", ["Rules, from 0.5% support (left) to 0.02%"], "Recall", "Precision", height=3
+        report.folder / "table1",
+        ["Rules, from the highest support (left) to the lowest"],
+        "Recall",
+        "Precision",
+        height=3,
     ) as (panel,):
         for at, confidence in enumerate(CONFIDENCES):
             rows = [row for row in table if row["confidence %"] == confidence and row["rules"]]
