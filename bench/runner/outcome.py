@@ -81,7 +81,7 @@ def obtain(
         for one in entrants
         if one.method
     }
-    done = {unit.entry: entry["about"] for folds in units.values() for unit in folds if (entry := unit.stored())}
+    done = {unit.entry: about for folds in units.values() for unit in folds if (about := unit.provenance())}
 
     def finish(one: Entrant) -> None:
         if all(unit.entry in done for unit in units[one.label]):
@@ -96,8 +96,8 @@ def obtain(
 
     todo = [(one, unit) for one in entrants for unit in units.get(one.label, []) if unit.entry not in done]
     for one, unit, failure in complete(todo, split, resources):
-        if not failure and (entry := store.load(unit.entry)):
-            done[unit.entry] = entry["about"]
+        if not failure and (about := unit.provenance(just_run=True)):
+            done[unit.entry] = about
             finish(one)
             if one.label in results:
                 log.info("Ran %s in %.1f s.", one.label, results[one.label].cost["seconds"])

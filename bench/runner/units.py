@@ -67,10 +67,10 @@ class Unit:
             list(sys.path),
         )
 
-    def stored(self) -> dict[str, Any] | None:
-        """The predictions and their provenance, if they are there, whole and still current."""
+    def provenance(self, just_run: bool = False) -> dict[str, Any] | None:
+        """That of the stored predictions, if they are there, whole and still current."""
         entry = store.load(self.entry)
-        return entry if entry and fingerprint.unchanged(entry["files"]) else None
+        return entry["about"] if entry and (just_run or fingerprint.unchanged(entry["files"])) else None
 
 
 def execute(unit: Unit, threads: int, timeout: float | None) -> Failure | None:
