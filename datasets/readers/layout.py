@@ -45,8 +45,12 @@ class Column:
 
     def headed(self, headings: Sequence[object]) -> int | None:
         """The position of this column among some headings."""
-        plain = [re.sub(r"[^a-z0-9]", "", str(heading).lower()) for heading in headings]
-        return next((plain.index(name) for name in (self.name, *self.aliases.split()) if name in plain), None)
+        plain, names = list(map(_plain, headings)), (_plain(self.name), *self.aliases.split())
+        return next((plain.index(name) for name in names if name in plain), None)
+
+
+def _plain(heading: object) -> str:
+    return re.sub(r"[^a-z0-9]", "", str(heading).lower())
 
 
 def schema_of(columns: Sequence[Column]) -> pa.Schema:

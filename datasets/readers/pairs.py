@@ -95,7 +95,7 @@ def _of_kind(rows: pa.Table, genetic: pa.ChunkedArray, kind: str) -> tuple[pa.Ta
 
 def _biogrid(text: Text, header: Row, kind: str) -> Pairs:
     headings = [f"{name} Interactor {side}" for side in "AB" for name in _BIOGRID] + ["Experimental System Type"]
-    columns = [Column(heading, re.sub(r"\W", "", heading.lower()), optional=True) for heading in headings]
+    columns = [Column(heading, optional=True) for heading in headings]
     found = {column: at for column in columns if (at := column.headed(header.fields)) is not None}
     sides = [[column.name for column in found if column.name.endswith(side)] for side in "AB"]
     if not all(sides) or columns[-1] not in found:

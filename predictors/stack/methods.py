@@ -14,7 +14,7 @@ from cafabench.predictors.reasons import Reason, carriers, reason
 from cafabench.predictors.registry import predictor
 from cafabench.predictors.stack import trees
 from cafabench.predictors.stack.evidence import usable_hits
-from cafabench.predictors.stack.model import KINDS, PROFILE_SHARE, Model, apply, opinions, train
+from cafabench.predictors.stack.model import KINDS, Model, apply, opinions, train
 from cafabench.predictors.transfer import Search
 
 
@@ -40,7 +40,7 @@ def _explain(task: Task, term: int, without: str, search: str, embeddings: str =
         return rows
     best = np.argmax(below * (1 + found.scores + 1e-9 * (table.term == term)))
     via = "" if table.term[best] == term else f", for {task.terms[table.term[best]]}"
-    share = 0 if np.isnan(found.of_profile[best]) else PROFILE_SHARE
+    share = found.profile_share[best]
     for name, weight, chance in (("trees", 1 - share, found.of_trees), ("profile", share, found.of_profile)):
         if weight:
             rows.append(reason("model", name, f"{weight:.0%} of {chance[best]:.3f}{via}", weight * chance[best]))

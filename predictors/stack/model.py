@@ -76,7 +76,7 @@ def _evidence(
 ) -> tuple[Candidates, Floats]:
     """What the trees see, and what the profile regression sees."""
     features = list(_features(task, model, search, visible, learning))
-    frequencies = priors.frequencies(task, "species" in model["kinds"], practising=learning)
+    frequencies = priors.frequencies(task, _species(task, model), practising=learning)
     table = candidates(task, features, frequencies, task.annotated[task.target_rows] | (not learning))
     return table, profile.profiles(task, features)
 
@@ -119,9 +119,12 @@ class Opinions:
     of_profile: Floats  # NaN for a term that is too rare for it
 
     @property
+    def profile_share(self) -> Floats:
+        return np.where(np.isnan(self.of_profile), 0, PROFILE_SHARE)
+
+    @property
     def scores(self) -> Floats:
-        blended = self.of_trees + PROFILE_SHARE * (self.of_profile - self.of_trees)
-        return np.where(np.isnan(blended), self.of_trees, blended).round(6)
+        return (self.of_trees + self.profile_share * np.nan_to_num(self.of_profile - self.of_trees)).round(6)
 
 
 def opinions(task: Task, model: Model, search: str) -> Opinions:

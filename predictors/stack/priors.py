@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cafabench.datasets.arrays import Floats, Mask
+from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.task import Task
 
 FOLDS = 8
@@ -24,13 +24,13 @@ def traits(task: Task) -> dict[str, Floats]:
     return {name: np.round(values * 4) / 4 for name, values in found.items()}
 
 
-def frequencies(task: Task, by_species: bool, practising: bool) -> Iterator[tuple[Mask, Floats, Floats]]:
-    """Groups of targets, each with the terms' frequencies overall and in its species.
+def frequencies(task: Task, taxa: Ints, practising: bool) -> Iterator[tuple[Mask, Floats, Floats]]:
+    """Groups of targets, each with the terms' frequencies overall and in its species, which `taxa` gives.
 
     A practice protein's come from the other folds. Leaving out only itself would lower the frequency of exactly its
     own terms, and trees would learn to read that.
     """
-    taxa, aspect_of = task.taxa[task.target_rows] * by_species, task.ontology.aspect_of
+    aspect_of = task.ontology.aspect_of
     fold = np.arange(len(taxa)) % FOLDS if practising else np.zeros(len(taxa), int)
 
     def counts(rows: np.ndarray) -> Floats:

@@ -101,7 +101,10 @@ def test_a_practice_proteins_terms_never_reach_its_own_evidence(toy):
         found += [evidence.net_score(task, "diamond", True), next(evidence.known_terms(task, visible))]
         sparse = [one.values.toarray()[0, columns] for one in found if one.values.shape[1] == len(task.terms)]
         return np.concatenate(
-            [*sparse, *(values[columns] for values in next(priors.frequencies(task, True, True))[1:])]
+            [
+                *sparse,
+                *(values[columns] for values in next(priors.frequencies(task, task.taxa[task.target_rows], True))[1:]),
+            ]
         )
 
     assert evidence_about(task) == pytest.approx(
