@@ -14,7 +14,7 @@ Triples = tuple[Ints, Ints, Floats]
 """Proteins, terms and scores."""
 
 
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(column, pa.Array):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
@@ -22,7 +22,7 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     """A read-only view of a numeric column without nulls."""
-    return np.from_dlpack(whole(column))
+    return np.from_dlpack(contiguous(column))
 
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from cafabench.datasets.cache import cache_folder, digest, file_digest
-from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.recipes.bundled import DATA
 from cafabench.datasets.split import Split
+from cafabench.runtime.cache import cache_folder, digest, file_digest
+from cafabench.runtime.errors import InputError, log
 
 RECIPES = {"cafa3": ("cafa3", "build"), "yeast": ("yeast", "build"), "yeast-cv": ("yeast", "build_cv")}
 NAMED = {

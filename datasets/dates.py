@@ -2,7 +2,7 @@
 
 import re
 
-from cafabench.datasets.errors import InputError
+from cafabench.runtime.errors import InputError
 
 
 def checked_date(date: str) -> str:

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.language_model import ESM2, embed, has_all
 from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.task import Task
 from cafabench.datasets.vocabulary import accession
+from cafabench.runtime.errors import InputError
 
 
 def embeddings(task: Task, rows: Ints, source: str = ESM2) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cafabench.datasets.building.freezing import refuse_existing
-from cafabench.datasets.cache import atomic
 from cafabench.datasets.split import SUBSETS, Split
+from cafabench.runtime.files import atomic
 
 
 def export(split: Split, folder: Path) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from cafabench.datasets import store
 from cafabench.datasets.arrays import Floats
-from cafabench.datasets.cache import cache_folder, digest
-from cafabench.datasets.errors import InputError, Unavailable, log
-from cafabench.datasets.fingerprint import named_files
-from cafabench.datasets.progress import progress
 from cafabench.datasets.search.shards import sequence_key
+from cafabench.runtime import store
+from cafabench.runtime.cache import cache_folder, digest
+from cafabench.runtime.errors import InputError, Unavailable, log
+from cafabench.runtime.fingerprint import named_files
+from cafabench.runtime.progress import progress
 
 ESM2 = "facebook/esm2_t6_8M_UR50D"
 LONGEST = 1022  # ESM-2 was trained on this many residues; the rest of a sequence is not read

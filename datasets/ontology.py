@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy, whole
+from cafabench.datasets.arrays import Floats, Ints, Mask, contiguous, to_numpy
 from cafabench.datasets.vocabulary import Vocabulary, term_spelling
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Ontology:
     @cached_property
     def aspect_of(self) -> Ints:
         """Each term's aspect, as a position in `aspects`."""
-        return to_numpy(whole(self.table["namespace"]).dictionary_encode().indices)
+        return to_numpy(contiguous(self.table["namespace"]).dictionary_encode().indices)
 
     @cached_property
     def aspects(self) -> dict[str, slice]:
@@ -96,7 +96,7 @@ class Ontology:
     @cached_property
     def edges(self) -> tuple[Ints, Ints]:
         """`(start, parents)`: term t's parents are `parents[start[t]:start[t + 1]]`."""
-        parents = whole(self.table["parents"])
+        parents = contiguous(self.table["parents"])
         return to_numpy(parents.offsets), to_numpy(parents.values)
 
     @cached_property
@@ -104,10 +104,10 @@ class Ontology:
         return np.diff(self.edges[0]) == 0
 
     def vocabulary(self, spellings: Spellings = "replaced") -> Vocabulary:
-        names, positions = [whole(self.table["term"])], [np.arange(len(self), dtype=np.int32)]
+        names, positions = [contiguous(self.table["term"])], [np.arange(len(self), dtype=np.int32)]
         for column in {"live": [], "alternative": ["alt_ids"], "replaced": ["alt_ids", "replaces"]}[spellings]:
-            names.append(whole(self.table[column]).flatten())
-            positions.append(to_numpy(pc.list_parent_indices(whole(self.table[column]))).astype(np.int32))
+            names.append(contiguous(self.table[column]).flatten())
+            positions.append(to_numpy(pc.list_parent_indices(contiguous(self.table[column]))).astype(np.int32))
         return Vocabulary(pa.concat_arrays(names), term_spelling, np.concatenate(positions))
 
     @cached_property

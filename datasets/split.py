@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cafabench.datasets.arrays import Floats, Ints, to_numpy
-from cafabench.datasets.cache import digest, file_digest
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.task import Network, Task
+from cafabench.runtime.cache import digest, file_digest
+from cafabench.runtime.errors import InputError
 
 FORMAT = 1
 SUBSETS = ("no-knowledge", "limited-knowledge", "partial-knowledge")

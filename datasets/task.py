@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
-from cafabench.datasets.cache import digest
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.search.database import Database
 from cafabench.datasets.search.shards import Shard
-from cafabench.datasets.steps import shared_step
+from cafabench.runtime.cache import digest
+from cafabench.runtime.steps import shared_step
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import Ints, to_arrow, to_numpy, whole
+from cafabench.datasets.arrays import Ints, contiguous, to_arrow, to_numpy
 
 _UNIPROT = r"^(?:(?:sp|tr)\||UniProtKB:|uniprotkb:)([^|]+).*$"
 _MISSING = to_arrow(np.array([-1], np.int32))[0]
@@ -21,7 +21,7 @@ def accession(name: str) -> str:
 
 def accessions(names: pa.Array | pa.ChunkedArray) -> pa.Array:
     """`accession` for a column."""
-    coded = whole(names).dictionary_encode()
+    coded = contiguous(names).dictionary_encode()
     return pc.replace_substring_regex(coded.dictionary, _UNIPROT, r"\1").take(coded.indices)
 
 
@@ -44,7 +44,7 @@ class Vocabulary:
 
     def find(self, column: pa.Array | pa.ChunkedArray | list[str]) -> Ints:
         """The position of each name, or -1."""
-        names = pa.array(column, pa.string()) if isinstance(column, list) else whole(column)
+        names = pa.array(column, pa.string()) if isinstance(column, list) else contiguous(column)
         if pa.types.is_dictionary(names.type):
             return self.find(names.dictionary.cast(pa.string()))[to_numpy(names.indices)]
         found = pc.index_in(names, self.names)

@@ -10,12 +10,12 @@ import numpy as np
 from numba import njit
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
-from cafabench.datasets.parallel import in_order
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.ladders import Ladders, place
 from cafabench.metrics.propagation import Graph, Scratch, climb
 from cafabench.metrics.rows import Rows
 from cafabench.metrics.sweep import FALSE, mark, shares
+from cafabench.runtime.threads import in_order
 
 MIN_POSITIVES = 10
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.errors import InputError
-from cafabench.datasets.parallel import in_order
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import TIE, Curve
 from cafabench.metrics.rows import Rows
 from cafabench.metrics.summary import is_weighted, optimum
 from cafabench.metrics.sweep import sweep
+from cafabench.runtime.errors import InputError
+from cafabench.runtime.threads import in_order
 
 LEVEL = 0.95
 MAX_RESAMPLES = 1_000_000

@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args, get_type_hints
 import numpy as np
 
 from cafabench.datasets.arrays import Floats
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.ontology import Spellings
+from cafabench.runtime.errors import InputError
 
 MIN_STEP = 1e-6
 Norm = Literal["cafa", "pred", "gt"]

@@ -6,12 +6,12 @@ import numpy as np
 from numba import njit
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
-from cafabench.datasets.parallel import cores, in_order
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import COVERED, FP, PRECISION, RECALL, TP
 from cafabench.metrics.ladders import Ladders, place
 from cafabench.metrics.propagation import Graph, Scratch, climb
 from cafabench.metrics.rows import Rows
+from cafabench.runtime.threads import cores, in_order
 
 FALSE, KNOWN = -1, -2
 """A term's mark for one protein. A true term's is its position in the truth."""

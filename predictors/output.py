@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.readers.predictions import as_matrix, read_predictions
 from cafabench.datasets.task import Task
 from cafabench.datasets.vocabulary import Vocabulary
+from cafabench.runtime.errors import InputError
 
 
 def as_scores(task: Task, returned: Any) -> csr_array:

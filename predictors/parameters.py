@@ -5,8 +5,8 @@ import json
 import types
 from typing import Any, Literal, Union, get_args, get_origin
 
-from cafabench.datasets.errors import InputError
 from cafabench.predictors.registry import Predictor
+from cafabench.runtime.errors import InputError
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 

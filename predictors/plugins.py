@@ -8,9 +8,9 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cafabench.datasets.cache import digest
-from cafabench.datasets.errors import InputError, describe
 from cafabench.predictors.registry import Predictor, installed, predictor_of
+from cafabench.runtime.cache import digest
+from cafabench.runtime.errors import InputError, describe
 
 
 @dataclass(frozen=True)

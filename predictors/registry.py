@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cafabench.datasets.dates import checked_date
-from cafabench.datasets.errors import InputError, describe, log
+from cafabench.runtime.errors import InputError, describe, log
 
 if TYPE_CHECKING:
     from cafabench.datasets.task import Task

@@ -14,9 +14,9 @@ FOLDERS = {
     "bench": "cafabench",
 }
 ALLOWED = {
-    "datasets": {"datasets"},
-    "metrics": {"datasets", "metrics"},
-    "predictors": {"datasets", "metrics", "predictors"},
+    "datasets": {"runtime", "datasets"},
+    "metrics": {"runtime", "datasets", "metrics"},
+    "predictors": {"runtime", "datasets", "metrics", "predictors"},
 }
 
 

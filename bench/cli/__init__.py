@@ -4,11 +4,13 @@ import atexit
 import gc
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
-from cafabench.cli import annotating, caching, running, scoring, splits, studies
-from cafabench.datasets.errors import InputError, MethodFailed, log
+import cafabench
+from cafabench.cli import cache, check, compare, embed, predict, run, score, split, study
+from cafabench.runtime.errors import InputError, MethodFailed, log
 
 app = typer.Typer(
     help="Benchmark protein function predictors, the CAFA way.",
@@ -18,21 +20,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
 )
-for command in (
-    running.run,
-    scoring.score,
-    scoring.cafaeval,
-    running.compare,
-    running.check,
-    annotating.predict,
-    annotating.explain,
-    annotating.embed,
-):
-    app.command()(command)
-app.command("list")(running.list_methods)
-app.add_typer(splits.app, name="split")
-app.add_typer(studies.app, name="study")
-app.add_typer(caching.app, name="cache")
+for commands in (run, score, compare, check, predict, embed):
+    app.add_typer(commands.app)
+app.add_typer(split.app, name="split")
+app.add_typer(study.app, name="study")
+app.add_typer(cache.app, name="cache")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cafabench {cafabench.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+METHODS_HELP = "Names such as 'smiss[scaling=one,none]', plug-in files, or prediction files."
+
 Split = Annotated[str, Option(metavar="NAME_OR_PATH", help="human, cafa3, yeast, yeast-cv, or a split's folder.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Results go to DIR/<split>/.")]
 Jobs = Annotated[int | None, Option(min=1, max=4096, help="Cores to use.  [default: all]")]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cafabench.report import LABELS
-from cafabench.report.tables import shown
+from cafabench.report.tables import cell_text
 
 
 def print_json(rows: Any) -> None:
@@ -27,15 +27,15 @@ def print_table(
         numeric = any(isinstance(row[at], int | float) for row in cells)
         table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
     for row in cells:
-        table.add_row(*(Text(shown(cell)) for cell in row))
+        table.add_row(*(Text(cell_text(cell)) for cell in row))
     if not console.is_terminal:
         console.width = 240
     if title:
-        console.print(shown(title), style="bold")
+        console.print(cell_text(title), style="bold")
     console.print(table)
     console.print()
     for note in notes:
-        console.print(shown(note), style="dim")
+        console.print(cell_text(note), style="dim")
 
 
 def print_records(records: Sequence[dict[str, Any]], title: str = "", notes: Iterable[str] = ()) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from cafabench.leaderboard.board import TIE_MARK, Board
 from cafabench.report import LABELS
-from cafabench.report.board import TIE_MARK, Board
 from cafabench.report.paragraph import paragraph
-from cafabench.report.tables import latex_text, markdown_table, markdown_text, shown
+from cafabench.report.tables import cell_text, latex_text, markdown_table, markdown_text
 
 
 def with_spread(row: dict[str, Any] | None, metric: str, brief: bool) -> str:
@@ -62,7 +62,7 @@ def _strata_tables(board: Board) -> Iterator[str]:
         for row in board.strata:
             if row["kind"] == kind:
                 cells.setdefault((row["aspect"], row["stratum"], row["n"]), []).append(row["fmax"])
-        headings = ["Aspect", kind.capitalize(), "n", *(result.entrant.label for result in board.ranked)]
+        headings = ["Aspect", kind.capitalize(), "n", *(result.method.label for result in board.ranked)]
         yield from (f"## Fmax by {kind}", markdown_table(headings, ([*key, *values] for key, values in cells.items())))
 
 
@@ -83,7 +83,7 @@ def markdown(board: Board) -> str:
 
 def latex(board: Board) -> str:
     headings, cells = headline_table(board, board.subsets[0])
-    head, *body = (" & ".join(latex_text(shown(cell)) for cell in row) + r" \\" for row in (headings, *cells))
+    head, *body = (" & ".join(latex_text(cell_text(cell)) for cell in row) + r" \\" for row in (headings, *cells))
     caption = latex_text(f"{LABELS[board.headline]} on {board.title}. {' '.join(board.notes)}")
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}.",
@@ -109,7 +109,7 @@ def page(board: Board) -> str:
     from cafabench.report.figures import STYLES
 
     curves = [
-        {"method": result.entrant.label, "aspect": aspect, "subset": subset}
+        {"method": result.method.label, "aspect": aspect, "subset": subset}
         | {name: values[~np.isnan(values)].round(3).tolist() for name, values in curve.items()}
         for result in board.ranked
         for (aspect, subset), curve in result.curves.items()
@@ -124,7 +124,7 @@ def page(board: Board) -> str:
         ],
         "strata": [row | {"fmax": round(row["fmax"], 4)} for row in board.strata],
         "curves": curves,
-        "methods": [result.entrant.label for result in board.ranked],
+        "methods": [result.method.label for result in board.ranked],
         "colours": [colour for colour, _ in STYLES],
         "headline": board.headline,
     }

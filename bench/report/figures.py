@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cafabench.datasets.cache import atomic
 from cafabench.report import LABELS
-from cafabench.report.tables import shown
+from cafabench.report.tables import cell_text
+from cafabench.runtime.files import atomic
 
 if TYPE_CHECKING:
-    from cafabench.report.board import Board
+    from cafabench.leaderboard.board import Board
 
 # Okabe and Ito's palette without its yellow, and three of Paul Tol's colours.
 _COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #777777".split()  # noqa: SIM905
@@ -55,7 +55,9 @@ def figure(
         for at, panel in enumerate(panels):
             if at < len(titles):
                 panel.set(
-                    title=shown(titles[at]), xlabel=x * (at + columns >= len(titles)), ylabel=y * (at % columns == 0)
+                    title=cell_text(titles[at]),
+                    xlabel=x * (at + columns >= len(titles)),
+                    ylabel=y * (at % columns == 0),
                 )
                 if at + columns >= len(titles):
                     panel.tick_params(labelbottom=True)
@@ -83,7 +85,7 @@ def figure(
 
 def plot_curve(panel: Any, at: int, label: str, x: Any, y: Any, mark: tuple[float, float] | None = None) -> None:
     """A curve, perhaps with one marked point."""
-    label = f" {shown(label)[:60]}"
+    label = f" {cell_text(label)[:60]}"
     panel.plot(x, y, label=None if mark else label, **style(at) | {"marker": ""})
     if mark:
         panel.plot(*mark, label=label, markeredgecolor="white", markeredgewidth=0.4, zorder=3, **style(at))
@@ -92,7 +94,7 @@ def plot_curve(panel: Any, at: int, label: str, x: Any, y: Any, mark: tuple[floa
 def draw(board: "Board", folder: Path) -> None:
     subset, shown_results = board.subsets[0], board.ranked[:20]
     rows = {(row["method"], row["aspect"]): row for row in board.rows if row["subset"] == subset}
-    series = [(at, result.entrant.label, result.curves) for at, result in enumerate(shown_results)]
+    series = [(at, result.method.label, result.curves) for at, result in enumerate(shown_results)]
 
     with figure(folder / "precision-recall", board.aspects, "Recall", "Precision", sharey=True) as panels:
         for panel, aspect in zip(panels, board.aspects, strict=True):
@@ -120,4 +122,4 @@ def draw(board: "Board", folder: Path) -> None:
                 row = rows[label, aspect]
                 panel.hlines(-at, row[f"{metric}_low"], row[f"{metric}_high"], style(at)["color"])
                 panel.plot(row[metric], -at, **style(at))
-            panel.set_yticks([-at for at, _, _ in series], [shown(label)[:40] for _, label, _ in series])
+            panel.set_yticks([-at for at, _, _ in series], [cell_text(label)[:40] for _, label, _ in series])

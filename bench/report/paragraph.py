@@ -1,6 +1,6 @@
 """The evaluation in words, for a paper's Methods."""
 
-from cafabench.report.board import Board
+from cafabench.leaderboard.board import Board
 
 
 def paragraph(board: Board) -> str:

@@ -6,11 +6,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from cafabench.datasets.cache import digest, write_text
+from cafabench.leaderboard.board import Board
 from cafabench.report import documents
-from cafabench.report.board import Board
 from cafabench.report.paragraph import paragraph
 from cafabench.report.tables import delimited
+from cafabench.runtime.cache import digest
+from cafabench.runtime.files import write_text
 
 FORMAT = 1
 FIGURES = ("precision-recall", "uncertainty-misinformation", "scores")

@@ -16,7 +16,7 @@ _LATEX |= {"|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag
 _LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"}
 
 
-def shown(value: Any) -> str:
+def cell_text(value: Any) -> str:
     """A cell for people to read."""
     if value is None or value != value:
         return "-"
@@ -27,15 +27,17 @@ def shown(value: Any) -> str:
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$!#]", r"\\\g<0>", shown(text))
+    return re.sub(r"[\\`*_\[\]<>|&~$!#]", r"\\\g<0>", cell_text(text))
 
 
 def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in shown(text))
+    return "".join(_LATEX.get(character, character) for character in cell_text(text))
 
 
 def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    head, *body = ("| " + " | ".join(markdown_text(shown(cell)) for cell in row) + " |" for row in (headings, *rows))
+    head, *body = (
+        "| " + " | ".join(markdown_text(cell_text(cell)) for cell in row) + " |" for row in (headings, *rows)
+    )
     return "\n".join([head, "|" + "---|" * len(headings), *body])
 
 

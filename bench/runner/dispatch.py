@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cafabench.datasets.cache import cache_folder
-from cafabench.datasets.errors import InputError, Unavailable
-from cafabench.datasets.parallel import cores
-from cafabench.datasets.progress import progress
 from cafabench.datasets.split import Split
-from cafabench.runner.entrants import Entrant
+from cafabench.runner.methods import Method
 from cafabench.runner.units import Failure, Unit, execute, stop
+from cafabench.runtime.cache import cache_folder
+from cafabench.runtime.errors import InputError, Unavailable
+from cafabench.runtime.progress import progress
+from cafabench.runtime.threads import cores
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
         yield client.get_executor(pure=False)
 
 
-def complete(
-    todo: Sequence[tuple[Entrant, Unit]], split: Split, resources: Resources
-) -> Iterator[tuple[Entrant, Unit, Failure | None]]:
+def run_units(
+    todo: Sequence[tuple[Method, Unit]], split: Split, resources: Resources
+) -> Iterator[tuple[Method, Unit, Failure | None]]:
     """Do the searches that the units need, then the units, and yield each as it ends."""
     if not todo:
         return
@@ -70,7 +70,7 @@ def complete(
 
 
 def _search(
-    todo: Sequence[tuple[Entrant, Unit]], split: Split, cluster: Executor | None, jobs: int | None
+    todo: Sequence[tuple[Method, Unit]], split: Split, cluster: Executor | None, jobs: int | None
 ) -> dict[str | None, Failure]:
     lacking: dict[str | None, Failure] = {}
     if programs := [program for program in dict.fromkeys(one.search for one, _ in todo) if program]:

@@ -16,13 +16,13 @@ from typing import Any
 
 import cloudpickle
 
-from cafabench.datasets import fingerprint, store
-from cafabench.datasets.cache import cache_folder, digest
-from cafabench.datasets.parallel import thread_limits
 from cafabench.datasets.split import Split
-from cafabench.datasets.steps import identity, value_key
 from cafabench.predictors.plugins import Plugin
-from cafabench.runner.entrants import Entrant
+from cafabench.runner.methods import Method
+from cafabench.runtime import fingerprint, store
+from cafabench.runtime.cache import cache_folder, digest
+from cafabench.runtime.steps import identity, value_key
+from cafabench.runtime.threads import thread_limits
 
 _running: dict[subprocess.Popen[bytes], "Unit"] = {}
 
@@ -47,17 +47,21 @@ class Unit:
     import_path: list[str]
 
     @classmethod
-    def of(cls, entrant: Entrant, split: Split, fold: int, seed: int, results: Path) -> "Unit":
-        method = entrant.method
-        assert method
-        code = [str(method.plugin.path), method.plugin.source.hex()] if method.plugin else identity(method.function)
-        parameters = {name: value_key(value) for name, value in entrant.parameters.items()}
-        files = fingerprint.named_files(entrant.parameters, entrant.chosen)
-        key = digest(split.checksum, fold, seed, method.name, code, parameters, files, fingerprint.environment())
+    def of(cls, method: Method, split: Split, fold: int, seed: int, results: Path) -> "Unit":
+        predictor = method.predictor
+        assert predictor
+        code = (
+            [str(predictor.plugin.path), predictor.plugin.source.hex()]
+            if predictor.plugin
+            else identity(predictor.function)
+        )
+        parameters = {name: value_key(value) for name, value in method.parameters.items()}
+        files = fingerprint.named_files(method.parameters, method.chosen)
+        key = digest(split.checksum, fold, seed, predictor.name, code, parameters, files, fingerprint.environment())
         return cls(
-            method.name,
-            method.plugin or cloudpickle.dumps(method.function),
-            entrant.chosen,
+            predictor.name,
+            predictor.plugin or cloudpickle.dumps(predictor.function),
+            method.chosen,
             split.folder,
             fold,
             seed,

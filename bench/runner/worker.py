@@ -15,14 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from cafabench.datasets import fingerprint, store
-from cafabench.datasets.cache import digest
-from cafabench.datasets.errors import InputError, Unavailable, describe, log
 from cafabench.datasets.split import SECRET, Split
-from cafabench.datasets.steps import is_built_in
 from cafabench.predictors.output import as_scores
 from cafabench.predictors.plugins import Plugin
 from cafabench.runner.units import Unit
+from cafabench.runtime import fingerprint, store
+from cafabench.runtime.cache import digest
+from cafabench.runtime.errors import InputError, Unavailable, describe, log
+from cafabench.runtime.steps import is_built_in
 
 
 def run(unit: Unit) -> None:

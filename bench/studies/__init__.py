@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cafabench.datasets.cache import write_text
 from cafabench.report.tables import delimited, markdown_table, markdown_text
+from cafabench.runtime.files import write_text
 
 Records = list[dict[str, Any]]
 

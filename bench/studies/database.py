@@ -7,11 +7,11 @@ from typing import Any, get_args
 
 import numpy as np
 
-from cafabench.datasets.cache import atomic
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.task import Task
 from cafabench.predictors.gmup.methods import candidates
 from cafabench.predictors.gmup.nodes import Mode
+from cafabench.runtime.errors import InputError
+from cafabench.runtime.files import atomic
 
 FORMAT = 1
 _SCHEMA = f"""

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from cafabench.datasets.catalog import load_split
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.recipes import yeast
+from cafabench.runtime.errors import InputError
 from cafabench.studies import Report, discovery
 from cafabench.studies.validation import Validation
 

@@ -8,16 +8,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.catalog import load_split
-from cafabench.datasets.errors import MethodFailed
 from cafabench.metrics.bootstrap import interval
 from cafabench.metrics.protocols import PROTOCOLS
 from cafabench.predictors.smiss.methods import LONGEST_RULE
 from cafabench.predictors.smiss.rules import confident_rules, left_sides
 from cafabench.report.figures import figure, plot_curve, style
 from cafabench.runner.dispatch import Resources
-from cafabench.runner.entrants import entrants
-from cafabench.runner.outcome import Result, obtain
+from cafabench.runner.methods import resolve_methods
+from cafabench.runtime.errors import MethodFailed
 from cafabench.studies import Records, Report
+from cafabench.workflows.evaluation import Result, evaluate_methods
 
 SUPPORTS = (0.02, 0.05, 0.1, 0.2, 0.5)
 CONFIDENCES = (60, 70, 80, 90)
@@ -90,10 +90,10 @@ def _variants(search: str) -> dict[str, dict[str, dict[str, str]]]:
 def study(split: Any, out: Path, search: str, seed: int, resources: Resources) -> Report:
     frozen, variants = load_split(split), _variants(search)
     specs = dict.fromkeys(spec for panels in variants.values() for panel in panels.values() for spec in panel.values())
-    outcome = obtain(entrants(specs), frozen, PROTOCOLS["smiss"], seed, resources, 2000, ["fmax"])
+    outcome = evaluate_methods(resolve_methods(specs), frozen, PROTOCOLS["smiss"], seed, resources, 2000, ["fmax"])
     if outcome.failed:
         raise MethodFailed(outcome.failed)
-    results = {result.entrant.label: result for result in outcome.results}
+    results = {result.method.label: result for result in outcome.results}
     report = Report(out / frozen.name / "study-smiss", f"The SMISS experiments on {frozen.name}")
 
     task = frozen.task()

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cafabench.datasets.parallel import in_order
-from cafabench.datasets.progress import progress
 from cafabench.datasets.split import Split
 from cafabench.datasets.task import Task, incidence
 from cafabench.predictors.gmup.learning import BALANCES, HIDDEN_SIZES, az, precision_sensitivity
 from cafabench.predictors.gmup.methods import Examples, candidates
 from cafabench.predictors.gmup.nodes import Mode, normal_nodes, offered
 from cafabench.report.figures import figure, plot_curve, style
+from cafabench.runtime.progress import progress
+from cafabench.runtime.threads import in_order
 from cafabench.studies import Records, Report
 
 MODES = get_args(Mode)

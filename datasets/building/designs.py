@@ -10,11 +10,11 @@ from scipy.sparse.csgraph import connected_components
 
 from cafabench.datasets.arrays import Ints
 from cafabench.datasets.building.materials import Materials
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.search.database import Database
 from cafabench.datasets.split import SUBSETS
 from cafabench.datasets.task import incidence
+from cafabench.runtime.errors import InputError
 
 PROTEIN_BINDING = "GO:0005515"
 MAX_FOLDS = 1000

@@ -14,12 +14,13 @@ import pyarrow.parquet as pq
 from cafabench.datasets.arrays import Floats
 from cafabench.datasets.building.designs import Design, practice_rows
 from cafabench.datasets.building.materials import Materials
-from cafabench.datasets.cache import atomic, file_digest
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.search.database import Database
 from cafabench.datasets.search.shards import Shard, sequence_key
 from cafabench.datasets.split import FORMAT, Split, checksum
 from cafabench.datasets.task import incidence
+from cafabench.runtime.cache import file_digest
+from cafabench.runtime.errors import InputError
+from cafabench.runtime.files import atomic
 
 
 def refuse_existing(folder: Path) -> None:

@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.readers.genome import read_contacts, read_spans
 from cafabench.datasets.readers.pairs import Pairs
 from cafabench.datasets.readers.text import FilePath
+from cafabench.runtime.errors import InputError
 
 MAX_PAIRS = 20_000_000
 

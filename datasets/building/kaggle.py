@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cafabench.datasets.arrays import Floats, whole
-from cafabench.datasets.building.own import Recipe, Selection
-from cafabench.datasets.errors import InputError
+from cafabench.datasets.arrays import Floats, contiguous
+from cafabench.datasets.building.user_split import Recipe, Selection
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.columns import PROTEIN
 from cafabench.datasets.readers.layout import Column
 from cafabench.datasets.readers.tables import read_table
 from cafabench.datasets.readers.terms import read_weights
 from cafabench.datasets.vocabulary import Vocabulary
+from cafabench.runtime.errors import InputError
 
 _TAXON = Column("taxon", "taxonomyid taxonid taxid taxonomy", bounds=(0, 2**31 - 1))
 
@@ -52,7 +52,7 @@ class KaggleRecipe(Recipe):
         if self.taxonomy is None:
             return proteins
         listed, taxa = read_table(self.taxonomy, [PROTEIN, _TAXON]), proteins["taxon"].to_numpy().copy()
-        rows = Vocabulary(whole(proteins["protein"])).find(listed["protein"])
+        rows = Vocabulary(contiguous(proteins["protein"])).find(listed["protein"])
         taxa[rows[rows >= 0]] = listed["taxon"].to_numpy()[rows >= 0].astype(np.int32)
         return proteins.set_column(2, "taxon", pa.array(taxa))
 

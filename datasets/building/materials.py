@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cafabench.datasets.arrays import Ints, whole
+from cafabench.datasets.arrays import Ints, contiguous
 from cafabench.datasets.dates import checked_date, is_later
-from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.annotations import Annotations
 from cafabench.datasets.readers.pairs import Pairs
 from cafabench.datasets.vocabulary import Vocabulary, accession
+from cafabench.runtime.errors import InputError, log
 
 KINDS = ("physical", "complex", "genetic", "expression", "hic", "functional")
 
@@ -44,7 +44,7 @@ class Materials:
     pairs: list[tuple[Ints, Ints]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.ids = Vocabulary(whole(self.proteins["protein"]))
+        self.ids = Vocabulary(contiguous(self.proteins["protein"]))
         self.taxa = self.proteins["taxon"].to_numpy().copy()
 
     def find(self, names: Any) -> Ints:

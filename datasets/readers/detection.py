@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from cafabench.datasets.errors import log
 from cafabench.datasets.readers.layout import DELIMITERS, Column, Layout, holds_no_data, number, split
 from cafabench.datasets.readers.text import Text
+from cafabench.runtime.errors import log
 
 _SAMPLE = 60
 _TITLE_LINES = 10

@@ -5,9 +5,9 @@ import string
 
 import pyarrow as pa
 
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.readers.text import FilePath, open_text
 from cafabench.datasets.vocabulary import accession
+from cafabench.runtime.errors import InputError
 
 MAX_LENGTH = 100_000
 SCHEMA = pa.schema({"protein": pa.string(), "name": pa.string(), "taxon": pa.int32(), "sequence": pa.large_string()})

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cafabench.datasets.arrays import to_numpy
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.readers.layout import Column, listed
+from cafabench.runtime.errors import InputError
 
 _BATCH = 1 << 19
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.readers.layout import Column
 from cafabench.datasets.readers.tables import read_table
 from cafabench.datasets.readers.text import FilePath
+from cafabench.runtime.errors import InputError
 
 _POSITION = (0, 1e12)
 _BED = [

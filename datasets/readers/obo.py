@@ -8,11 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from cafabench.datasets import store
-from cafabench.datasets.cache import cache_folder, digest, file_digest
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.ontology import SCHEMA, Ontology, aspect_order
 from cafabench.datasets.readers.text import FilePath, Text, open_text
+from cafabench.runtime import store
+from cafabench.runtime.cache import cache_folder, digest, file_digest
+from cafabench.runtime.errors import InputError
 
 MAX_TERMS = 2_000_000
 _TAGS = re.compile(r"(id|name|namespace|alt_id|is_a|is_obsolete|replaced_by|default-namespace|data-version|ontology):")

@@ -9,11 +9,11 @@ from itertools import combinations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.readers.detection import Row, best_delimiter, detect, find_row
 from cafabench.datasets.readers.layout import Column, Layout, holds_no_data, split
 from cafabench.datasets.readers.tables import stream_text
 from cafabench.datasets.readers.text import FilePath, Text, open_text
+from cafabench.runtime.errors import InputError
 
 MAX_COMPLEX = 3_000
 STRING_CONFIDENCE = 400  # STRING's "medium confidence", which its own site applies by default

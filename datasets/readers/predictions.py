@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from cafabench.datasets.arrays import Floats, Ints, Triples, to_numpy
-from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.columns import PROTEIN, SCORE, term_column
 from cafabench.datasets.readers.tables import is_path, stream_table
 from cafabench.datasets.readers.terms import ALMOST_NOTHING, account_for_terms
 from cafabench.datasets.vocabulary import Vocabulary
+from cafabench.runtime.errors import InputError, log
 
 MAX_ROWS = 2_000_000_000
 

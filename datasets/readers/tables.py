@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from cafabench.datasets.errors import InputError
-from cafabench.datasets.parallel import in_order
 from cafabench.datasets.readers.blocks import Block, parse_block
 from cafabench.datasets.readers.detection import detect
 from cafabench.datasets.readers.frames import batches, checked
 from cafabench.datasets.readers.layout import Column, Layout, keyword, listed, schema_of
 from cafabench.datasets.readers.text import Text, open_text
+from cafabench.runtime.errors import InputError
+from cafabench.runtime.threads import in_order
 
 T = TypeVar("T")
 

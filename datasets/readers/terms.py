@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
-from cafabench.datasets.errors import InputError, log
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.columns import WEIGHT, term_column
 from cafabench.datasets.readers.tables import is_path, read_table
 from cafabench.datasets.vocabulary import Vocabulary
+from cafabench.runtime.errors import InputError, log
 
 ALMOST_NOTHING = 0.05
 

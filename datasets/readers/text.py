@@ -14,7 +14,7 @@ from typing import IO
 
 from xopen import xopen
 
-from cafabench.datasets.errors import InputError
+from cafabench.runtime.errors import InputError
 
 BLOCK = 4 << 20
 _HEAD = 1 << 17

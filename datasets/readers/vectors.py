@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from cafabench.datasets.arrays import Floats, to_numpy
-from cafabench.datasets.errors import InputError
 from cafabench.datasets.readers.columns import PROTEIN
 from cafabench.datasets.readers.detection import best_delimiter, first_lines
 from cafabench.datasets.readers.layout import MISSING, Column, Layout, number, split
 from cafabench.datasets.readers.tables import stream_text
 from cafabench.datasets.readers.text import FilePath, Text, open_text
+from cafabench.runtime.errors import InputError
 
 MAX_ROWS = 2_000_000
 _SAMPLE = 200

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from cafabench.datasets.building.freezing import write_table
-from cafabench.datasets.cache import atomic
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.recipes import human
+from cafabench.runtime.files import atomic
 
 SMALLEST = 22  # the level of compression
 EVERY_SEARCH = ("blastp", "psiblast", "diamond")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pooch
 
-from cafabench.datasets.cache import cache_folder
-from cafabench.datasets.errors import InputError
-from cafabench.datasets.progress import progress
+from cafabench.runtime.cache import cache_folder
+from cafabench.runtime.errors import InputError
+from cafabench.runtime.progress import progress
 
 HOST = "https://raw.githubusercontent.com"
 TRIES = 3

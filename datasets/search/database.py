@@ -12,12 +12,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from cafabench.datasets.cache import atomic, cache_folder, digest, file_digest
-from cafabench.datasets.errors import log
-from cafabench.datasets.parallel import cores
-from cafabench.datasets.progress import progress
 from cafabench.datasets.search.programs import PROGRAMS, Program, program_named, require
 from cafabench.datasets.search.shards import Shard, sequence_key
+from cafabench.runtime.cache import cache_folder, digest, file_digest
+from cafabench.runtime.errors import log
+from cafabench.runtime.files import atomic
+from cafabench.runtime.progress import progress
+from cafabench.runtime.threads import cores
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cafabench.datasets.errors import InputError, Unavailable
+from cafabench.runtime.errors import InputError, Unavailable
 
 MAX_EVALUE = 0.01
 MAX_HITS = 500

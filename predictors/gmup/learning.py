@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.errors import InputError
 from cafabench.predictors.gmup import network
+from cafabench.runtime.errors import InputError
 
 HIDDEN_SIZES = (4, 6, 8, 12, 16)
 BALANCES = (2, 4, 8, 16, 32, 64)

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
-from cafabench.datasets.errors import Unavailable
 from cafabench.datasets.task import Network, Task
 from cafabench.predictors.gmup.learning import BALANCES, HIDDEN_SIZES, az, fit
 from cafabench.predictors.gmup.nodes import Mode, normal_nodes, offered
@@ -18,6 +17,7 @@ from cafabench.predictors.gmup.vectors import Vectors, evidence_vectors
 from cafabench.predictors.parameters import require
 from cafabench.predictors.reasons import Reason, reason
 from cafabench.predictors.registry import Need, predictor
+from cafabench.runtime.errors import Unavailable
 
 HELD_OUT = 0.1
 Searchable = int | Literal["search"]

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Ints
-from cafabench.datasets.errors import log
 from cafabench.datasets.task import incidence
+from cafabench.runtime.errors import log
 
 MAX_SETS = 200_000
 """Left sides stop growing at the size that has more candidates than this."""

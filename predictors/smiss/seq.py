@@ -11,10 +11,10 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.parallel import in_order
 from cafabench.datasets.task import Task, incidence
 from cafabench.predictors.smiss import strength
 from cafabench.predictors.transfer import from_rows
+from cafabench.runtime.threads import in_order
 
 T = TypeVar("T")
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"

@@ -5,7 +5,6 @@ import os
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.datasets.errors import Unavailable
 from cafabench.datasets.language_model import ESM2
 from cafabench.datasets.task import Task
 from cafabench.predictors import esm
@@ -16,6 +15,7 @@ from cafabench.predictors.stack import trees
 from cafabench.predictors.stack.evidence import usable_hits
 from cafabench.predictors.stack.model import KINDS, Model, apply, opinions, train
 from cafabench.predictors.transfer import Search
+from cafabench.runtime.errors import Unavailable
 
 
 def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:

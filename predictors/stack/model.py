@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.embeddings import embeddings, needed_rows
-from cafabench.datasets.parallel import in_order
 from cafabench.datasets.task import INTERACTIONS, Task
 from cafabench.metrics.propagation import propagate
 from cafabench.predictors import esm
@@ -17,6 +16,7 @@ from cafabench.predictors.stack import composition, evidence, priors, profile, r
 from cafabench.predictors.stack.candidates import Candidates, candidates
 from cafabench.predictors.stack.evidence import Feature
 from cafabench.predictors.stack.labels import early_terms
+from cafabench.runtime.threads import in_order
 
 KINDS = ("homology", "smiss", "networks", "known", "species", "sequence", "profile")
 # Relatives are often annotated together, from one paper, so trees learn to trust homology more than new proteins

@@ -7,7 +7,7 @@ from numba import njit
 from threadpoolctl import threadpool_limits
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.parallel import in_order
+from cafabench.runtime.threads import in_order
 
 WRONG_KEPT = 0.2  # most candidates are wrong, and a weighted sample of those teaches as much
 LEAST_WORTH = 0.5  # likewise for those with a smaller chance of being right

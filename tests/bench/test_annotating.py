@@ -66,7 +66,7 @@ def test_batches_change_no_score(toy, tmp_path, monkeypatch, method):
     )
     (tmp_path / "a.fasta").write_text(known + "".join(f">n{n}\nM{one}\n" for n, one in enumerate(task.sequences()[:3])))
     whole = cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy)
-    monkeypatch.setattr("cafabench.annotating.BATCH", 2)
+    monkeypatch.setattr("cafabench.annotation.predict.BATCH", 2)
     pd.testing.assert_frame_equal(
         cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy), whole
     )

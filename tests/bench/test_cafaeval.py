@@ -14,8 +14,8 @@ import slow
 import world
 from cafaeval.evaluation import cafa_eval
 
-from cafabench.cafaeval import evaluate
-from cafabench.reference import Reference
+from cafabench.scoring.cafaeval import evaluate
+from cafabench.scoring.reference import Reference
 
 FLAGS = list(product([False, True], [False, True], ["cafa", "pred", "gt"], ["max", "fill"], [None, 3]))
 

@@ -4,7 +4,7 @@ import plugins
 import pytest
 
 import cafabench
-from cafabench.checking import ScoresChanged
+from cafabench.workflows.check import ScoresChanged
 
 
 @pytest.fixture

@@ -17,9 +17,9 @@ import psutil
 import pytest
 
 import cafabench
-from cafabench.datasets import store
-from cafabench.datasets.building.own import Recipe
-from cafabench.datasets.errors import MethodFailed
+from cafabench.datasets.building.user_split import Recipe
+from cafabench.runtime import store
+from cafabench.runtime.errors import MethodFailed
 
 BENCH = Path(sys.executable).with_name("bench")
 

@@ -9,7 +9,7 @@ import pytest
 import cafabench
 from cafabench import InputError, predictor
 from cafabench.predictors import registry
-from cafabench.runner.entrants import entrants
+from cafabench.runner.methods import resolve_methods
 
 FIELDS = {
     "method",
@@ -123,7 +123,7 @@ def test_an_entry_point(bench, toy, tmp_path):
 
 
 def test_grids_and_parameters():
-    found = entrants(
+    found = resolve_methods(
         ["smiss[scaling=one,none, seq=0]", "gmup-normal[hidden=search,4]", "prior[top=none]", "prior[top=none]"]
     )
     assert [one.label for one in found[:2]] == ["smiss[scaling=one,seq=0]", "smiss[scaling=none,seq=0]"]
@@ -148,7 +148,7 @@ def test_grids_and_parameters():
 )
 def test_bad_specs(spec, message):
     with pytest.raises(InputError, match=message):
-        entrants([spec])
+        resolve_methods([spec])
 
 
 def test_bad_plugins(tmp_path):
@@ -158,7 +158,7 @@ def test_bad_plugins(tmp_path):
         ("", {}, "registers no method"),
     ):
         with pytest.raises(InputError, match=message):
-            entrants([plugins.write(tmp_path / "my.py", top, **bodies)])
+            resolve_methods([plugins.write(tmp_path / "my.py", top, **bodies)])
 
 
 def test_files_with_one_name_stay_apart(tmp_path, monkeypatch):
@@ -167,11 +167,11 @@ def test_files_with_one_name_stay_apart(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).touch()
     for specs in (["a/prior.tsv", "prior", "b/prior.tsv"], ["prior", "a/prior.tsv", "b/prior.tsv"]):
-        assert sorted(one.label for one in entrants(specs)) == ["a/prior.tsv", "b/prior.tsv", "prior"]
+        assert sorted(one.label for one in resolve_methods(specs)) == ["a/prior.tsv", "b/prior.tsv", "prior"]
 
 
 def test_folds_give_a_mean_and_a_spread(files, tmp_path):
-    from cafabench.datasets.building.own import Recipe
+    from cafabench.datasets.building.user_split import Recipe
     from cafabench.predictors.baselines import prior
 
     split = Recipe(files / "go.obo", [files / "proteins.fasta"], [files / "before.tsv"], folds=3, share=0.3).build(

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from cafabench.datasets.errors import Unavailable
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.search import database, programs
 from cafabench.datasets.search.database import Database
 from cafabench.datasets.search.shards import Shard
+from cafabench.runtime.errors import Unavailable
 
 
 @pytest.fixture(scope="module")

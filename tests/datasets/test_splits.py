@@ -9,7 +9,7 @@ import world
 from cafabench import Evaluator, InputError, load_split, score
 from cafabench.datasets.audit import audit
 from cafabench.datasets.building import freezing
-from cafabench.datasets.building.own import Evidence, Recipe, Selection
+from cafabench.datasets.building.user_split import Evidence, Recipe, Selection
 from cafabench.datasets.recipes import human
 from cafabench.datasets.split import SUBSETS
 

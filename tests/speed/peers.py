@@ -14,7 +14,7 @@ import pandas as pd
 from inputs import scoring_inputs
 from measure import BENCH, measure
 
-from cafabench.datasets.parallel import cores
+from cafabench.runtime.threads import cores
 
 PEERS = {"cafaeval": "cafaeval==1.3.0", "protea": "cafaeval-protea[fast]==0.1.0"}
 SETTINGS = {"default": [], "fill": ["-prop", "fill", "-th_step", "0.001"], "known": ["-known", "known.tsv"]}

@@ -1,0 +1,18 @@
+# The public names. `__init__.py` reads this list, and imports each name when it is first used.
+from .annotation.explain import explain as explain
+from .annotation.predict import predict as predict
+from .datasets.catalog import load_split as load_split
+from .datasets.readers.obo import read_ontology as read_ontology
+from .datasets.split import Split as Split
+from .datasets.task import Task as Task
+from .metrics.protocols import Protocol as Protocol
+from .predictors.registry import predictor as predictor
+from .runtime.errors import InputError as InputError
+from .runtime.errors import MethodFailed as MethodFailed
+from .scoring.evaluator import Evaluator as Evaluator
+from .scoring.score import score as score
+from .workflows.check import check as check
+from .workflows.compare import compare as compare
+from .workflows.run import run as run
+
+__version__: str

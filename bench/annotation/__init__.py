@@ -1,0 +1,1 @@
+"""Annotating new sequences, and writing what was predicted."""

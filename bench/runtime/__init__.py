@@ -1,0 +1,1 @@
+"""What every layer stands on: errors, progress, threads, safe writes and the cache."""

@@ -1,0 +1,1 @@
+"""Scoring predictions from files, tables and matrices against a truth."""

@@ -1,0 +1,1 @@
+"""What users do with methods: run, compare and check them."""
