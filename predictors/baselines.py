@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from cafabench.datasets.arrays import Floats
 from cafabench.datasets.task import Hits, Task
 from cafabench.predictors.parameters import require
-from cafabench.predictors.reasons import Reason, carriers, reason
+from cafabench.predictors.reasons import Reason, carriers
 from cafabench.predictors.registry import predictor
 from cafabench.predictors.transfer import Search, highest, vote
 
@@ -18,7 +18,7 @@ SMALLEST_EVALUE = 1e-180  # BLAST prints anything smaller as 0
 
 def _share(task: Task, term: int, **_: Any) -> list[Reason]:
     detail = f"{task.propagated[:, [term]].nnz:,} carry the term"
-    return [reason("prior", "training proteins", detail, task.frequency[term])]
+    return [Reason("prior", "training proteins", detail, task.frequency[term])]
 
 
 @predictor("prior", explain=_share)

@@ -1,26 +1,45 @@
 """The rows of an explanation, as `bench explain` shows them."""
 
-from typing import Any
+from __future__ import annotations
 
-from cafabench.datasets.arrays import Floats
-from cafabench.datasets.task import Hits, Task
+from typing import TYPE_CHECKING, NamedTuple
 
-Reason = dict[str, Any]
+if TYPE_CHECKING:
+    from cafabench.datasets.arrays import Floats
+    from cafabench.datasets.task import Hits, Task
 
 
-def reason(evidence: str, source: str, detail: str, value: float) -> Reason:
-    return {"evidence": evidence, "source": source, "detail": detail, "value": float(value)}
+class Reason(NamedTuple):
+    """One piece of evidence behind a score. A method's `explain` function returns a list of these.
+
+    Attributes:
+        evidence: The kind of evidence, such as `hit`, `rule` or `partner`.
+        source: Where it comes from, often a protein's id.
+        detail: A few words for the reader.
+        value: What it counts for, in the method's own units. The largest in magnitude are shown first.
+
+    >>> Reason("hit", "P04637", "92% identical", 0.92).source
+    'P04637'
+    """
+
+    evidence: str
+    source: str
+    detail: str
+    value: float
+
+
+reason = Reason
 
 
 def carriers(task: Task, hits: Hits, term: int, values: Floats) -> list[Reason]:
-    """The hits that carry a term, each with its value."""
-    detail = "E {:.0e}, {:.0f} bits, {:.0%} identical".format
+    """The hits that carry a term, directly or through a descendant. `values` has a number for each hit."""
+    carrying = task.propagated[hits.protein][:, [term]].nonzero()[0]
     return [
-        reason(
+        Reason(
             "hit",
-            task.proteins[hits.protein[at]],
-            detail(hits.evalue[at], hits.bitscore[at], hits.identity[at]),
-            values[at],
+            task.proteins[hits.protein[hit]],
+            f"E {hits.evalue[hit]:.0e}, {hits.bitscore[hit]:.0f} bits, {hits.identity[hit]:.0%} identical",
+            float(values[hit]),
         )
-        for at in task.propagated[hits.protein][:, [term]].nonzero()[0]
+        for hit in carrying
     ]

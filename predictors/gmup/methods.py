@@ -15,7 +15,7 @@ from cafabench.predictors.gmup.nodes import Mode, normal_nodes, offered
 from cafabench.predictors.gmup.precision import estimate
 from cafabench.predictors.gmup.vectors import Vectors, evidence_vectors
 from cafabench.predictors.parameters import require
-from cafabench.predictors.reasons import Reason, reason
+from cafabench.predictors.reasons import Reason
 from cafabench.predictors.registry import Need, predictor
 from cafabench.runtime.errors import Unavailable
 
@@ -112,7 +112,7 @@ def _partners(mode: Mode, task: Task, term: int, sources: str, codes: str, **_: 
         partners = network.matrix[task.target_rows].indices
         for partner, at in zip(*offers[partners][:, below].nonzero(), strict=True):
             detail = f"{network.name}: carries {task.terms[below[at]]}"
-            rows.append(reason("partner", task.proteins[partners[partner]], detail, 1))
+            rows.append(Reason("partner", task.proteins[partners[partner]], detail, 1))
     return rows
 
 

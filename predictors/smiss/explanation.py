@@ -7,7 +7,7 @@ import numpy as np
 
 from cafabench.datasets.arrays import Ints
 from cafabench.datasets.task import Hits, Task
-from cafabench.predictors.reasons import Reason, carriers, reason
+from cafabench.predictors.reasons import Reason, carriers
 from cafabench.predictors.smiss import probability
 from cafabench.predictors.smiss.mis import certain_terms, hit_confidence, training_rules
 from cafabench.predictors.smiss.net import Choice, assign_networks, best_hits, transitions
@@ -24,14 +24,14 @@ def explain(task: Task, term: int, **parameters: Any) -> list[Reason]:
         for rule in rules.firing(certain_terms(task, hits)).indices:
             if rules.right[rule] in below:
                 left = " and ".join(task.terms[at] for at in rules.left[[rule]].indices)
-                rows.append(reason("rule", left, f"implies {task.terms[rules.right[rule]]}", 1.0))
+                rows.append(Reason("rule", left, f"implies {task.terms[rules.right[rule]]}", 1.0))
     if parameters.get("net"):
         rows += _neighbours(task, hits, below, parameters["network"])
     if parameters.get("seq"):
         (shared,) = shared_fragments(task, parameters["length"], probability)
         carrying = np.flatnonzero(task.propagated[:, [term]].toarray()[task.training_rows, 0] * shared)
         for protein, value in zip(task.training_rows[carrying], shared[carrying], strict=True):
-            rows.append(reason("fragments", task.proteins[protein], "shares fragments with the target", value))
+            rows.append(Reason("fragments", task.proteins[protein], "shares fragments with the target", value))
     return rows
 
 
@@ -45,4 +45,4 @@ def _neighbours(task: Task, hits: Hits, below: Ints, choice: Choice) -> Iterator
         for neighbour in neighbours:
             if value := toward[task.labels[[neighbour]].indices].max(initial=0):
                 detail = f"next to the best hit, {task.proteins[best.protein[0]]}, in {name}"
-                yield reason("partner", task.proteins[neighbour], detail, value * hit_confidence(best.evalue)[0])
+                yield Reason("partner", task.proteins[neighbour], detail, value * hit_confidence(best.evalue)[0])
