@@ -11,6 +11,9 @@ from .runtime.errors import InputError as InputError
 from .runtime.errors import MethodFailed as MethodFailed
 from .scoring.evaluator import Evaluator as Evaluator
 from .scoring.score import score as score
+from .workflows.changes import Change as Change
+from .workflows.changes import CheckReport as CheckReport
+from .workflows.check import ScoresChanged as ScoresChanged
 from .workflows.check import check as check
 from .workflows.compare import compare as compare
 from .workflows.run import run as run

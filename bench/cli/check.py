@@ -1,12 +1,13 @@
 """`bench check`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from cafabench.cli import options
-from cafabench.cli.printing import print_json, print_records
+from cafabench.cli.printing import print_json, print_table
 
 app = Typer()
 
@@ -17,6 +18,9 @@ def check(
         list[str] | None, Argument(help=f"{options.METHODS_HELP}  [default: all in expected.json]")
     ] = None,
     update: Annotated[bool, Option("--update", help="Write the scores to expected.json.")] = False,
+    allow_better: Annotated[bool, Option("--allow-better", help="Pass if scores have only improved.")] = False,
+    tolerance: Annotated[float, Option(metavar="T", help="How far a score may move unnoticed.")] = 1e-6,
+    summary: Annotated[Path | None, Option(metavar="FILE", help="Also write the report there, as Markdown.")] = None,
     split: options.Split = "human",
     out: options.Out = Path("leaderboard"),
     protocol: options.Protocol = "cafa",
@@ -29,22 +33,29 @@ def check(
 
     Exits with 0 if the scores are the same, 1 if any moved, and 2 on bad input.
     """
-    from cafabench.workflows import check as checking
-    from cafabench.workflows import expectations
+    from cafabench.workflows.changes import HEADINGS
+    from cafabench.workflows.check import ScoresChanged, check
 
     try:
-        ran = checking.check(
-            methods or [], split=split, out=out, update=update, protocol=protocol, seed=seed, jobs=jobs, timeout=timeout
+        report = check(
+            *methods or [],
+            split=split,
+            out=out,
+            update=update,
+            allow_better=allow_better,
+            tolerance=tolerance,
+            summary=summary,
+            protocol=protocol,
+            seed=seed,
+            jobs=jobs,
+            timeout=timeout,
         )
-    except checking.ScoresChanged as error:
-        changes = [vars(change) for change in error.changes]
-        if json:
-            print_json(changes)
-        else:
-            exact = [
-                {name: f"{v:.7f}" if isinstance(v, float) else v for name, v in change.items()} for change in changes
-            ]
-            print_records(exact, "Scores that moved", ["If this is intended, run again with --update."])
-        raise Exit(1) from None
-    verdict = "Recorded the scores of" if update else f"No score moved by more than {expectations.TOLERANCE:g} for"
-    print_json([]) if json else print(f"{verdict} {', '.join(ran)}.")
+    except ScoresChanged as error:
+        report = error.report
+    if json:
+        print_json([asdict(change) for change in report.changes])
+    else:
+        for title, rows in report.tables():
+            print_table(HEADINGS, rows, title)
+        print(report.conclusion)
+    raise Exit(0 if report.passed else 1)
