@@ -207,7 +207,8 @@ def _equivalent(before: Entry, after: Entry) -> bool:
 def _report(ran: list[str], changes: list[Change], update: bool, allow_better: bool, tolerance: float) -> CheckReport:
     names = ", ".join(ran)
     if update:
-        return CheckReport(ran, changes, True, f"Recorded the scores of {names}.")
+        replaced = [change for change in changes if change.expected != "missing"]
+        return CheckReport(ran, replaced, True, f"Recorded the scores of {names}.")
     if not changes:
         return CheckReport(ran, changes, True, f"No score moved by more than {tolerance:g} for {names}.")
     if allow_better and all(change.verdict == "better" for change in changes):
