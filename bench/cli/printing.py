@@ -70,3 +70,9 @@ def print_board(board: Any) -> None:
         print_table(
             *headline_table(board, subset, brief=True), title, board.notes if subset == board.subsets[0] else ()
         )
+
+
+def print_boards(boards: Sequence[Any]) -> None:
+    for published in boards:
+        if published.own_rows:
+            print_board(published.board)
