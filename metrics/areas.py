@@ -11,6 +11,7 @@ from numba import njit
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.metrics.benchmark import Benchmark
+from cafabench.metrics.curves import ratio
 from cafabench.metrics.ladders import Ladders, place
 from cafabench.metrics.propagation import Graph, Scratch, climb
 from cafabench.metrics.rows import Rows
@@ -21,16 +22,29 @@ MIN_POSITIVES = 10
 
 
 @dataclass(frozen=True)
+class Ranking:
+    """How many true and false pairs have at least each of an ascending list of scores."""
+
+    true: Floats
+    false: Floats
+
+    @property
+    def average_precision(self) -> Floats:
+        gained = -np.diff(self.true, append=0)
+        return ratio((gained * ratio(self.true, self.true + self.false)).sum(axis=-1), gained.sum(axis=-1))
+
+
+@dataclass(frozen=True)
 class Areas:
-    aupr: float
+    ranking: Ranking
     positives: Ints  # for each term
     negatives: Ints
     term_auc: Floats  # NaN where a term has too few positives or no negative
 
     @property
-    def auc(self) -> float | None:
+    def auc(self) -> float:
         defined = self.term_auc[~np.isnan(self.term_auc)]
-        return float(defined.mean()) if len(defined) else None
+        return float(defined.mean()) if len(defined) else np.nan
 
 
 def areas(
@@ -89,11 +103,10 @@ def areas(
 
     split = len(overall)
     found = np.cumsum(tied_overall[::-1])[::-1]
-    aupr = np.sum(tied_overall * found / (found + higher[:split] + equal[:split])) / max(len(score), 1)
     outranked = np.bincount(owner[split:], tied * (higher + equal / 2)[split:], len(sizes))[1:]
     term_auc = np.full(size, np.nan)
     term_auc[rated] = 1 - outranked / (positives * negatives)[rated]
-    return Areas(float(aupr), positives, negatives, term_auc)
+    return Areas(Ranking(found, higher[:split] + equal[:split]), positives, negatives, term_auc)
 
 
 @njit(nogil=True, cache=True, _nrt=False)

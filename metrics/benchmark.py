@@ -13,6 +13,7 @@ from cafabench.metrics.protocols import Protocol
 from cafabench.metrics.rows import Rows, group
 
 POOLED = "all"
+SUBSETS = ("no-knowledge", "limited-knowledge", "partial-knowledge")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +88,8 @@ def benchmarks(
     graph = Graph.of(ontology, protocol.propagation == "fill", protocol.max_terms)
     lenient = protocol.cafaeval and known is None and terms is None
     aspects = {POOLED: slice(None)} if protocol.pooled else ontology.aspects
+    if not subsets and protocol.subsets_apart and known is not None:
+        subsets = knowledge_subsets(ontology, proteins, truth, known)
     subsets = subsets or {}
 
     found = []
@@ -109,14 +112,33 @@ def benchmarks(
             lenient,
         )
         if protocol.pooled and subsets:  # the others are known in some aspect
-            found.append(
-                whole.among(
-                    "no-knowledge", np.asarray(subsets.get("no-knowledge", np.zeros((proteins, 1))).any(axis=1))
-                )
-            )
-        else:
-            found += [whole, *(whole.among(name, mask[:, part]) for name, mask in subsets.items() if len(subsets) > 1)]
+            unknown = subsets.get(SUBSETS[0], np.zeros((proteins, 1), bool)).any(axis=1)
+            found.append(whole.among(SUBSETS[0], np.asarray(unknown)))
+            continue
+        found.append(whole)
+        for name, mask in subsets.items() if len(subsets) > 1 else ():
+            subset = whole.among(name, mask[:, part])
+            if protocol.subsets_apart and not np.diff(given.start)[subset.eligible].any():
+                subset = replace(subset, lenient=protocol.cafaeval and terms is None)  # as if no terms were known
+            found.append(subset)
     return [benchmark for benchmark in found if benchmark.size]
+
+
+def knowledge_subsets(
+    ontology: Ontology, proteins: int, truth: tuple[Ints, Ints], known: tuple[Ints, Ints]
+) -> dict[str, Mask]:
+    """The subsets that have proteins, by whether a protein was known in no aspect, only in others, or in this one."""
+
+    def annotated(protein: Ints, term: Ints) -> Mask:
+        mask = np.zeros((proteins, len(ontology.aspects)), bool)
+        mask[protein, ontology.aspect_of[term]] = True
+        return mask
+
+    known_here = annotated(*known)
+    known_anywhere = known_here.any(axis=1, keepdims=True)
+    masks = ~known_anywhere, known_anywhere & ~known_here, known_here
+    subsets = {name: annotated(*truth) & mask for name, mask in zip(SUBSETS, masks, strict=True)}
+    return {name: mask for name, mask in subsets.items() if mask.any()}
 
 
 def _without(rows: Rows, others: Rows) -> Rows:

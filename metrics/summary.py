@@ -1,17 +1,18 @@
 """The scores that a leaderboard shows."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from cafabench.datasets.arrays import Floats
-from cafabench.metrics.areas import areas
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import Curve, best
+from cafabench.metrics.measures import Observed
 from cafabench.metrics.protocols import Protocol
 from cafabench.metrics.rows import Rows
 from cafabench.metrics.sweep import Sweep
+from cafabench.metrics.table import METRICS, Metric, ScoreRow
 
 CURVE_METRICS = ("fmax", "fmax_micro", "wfmax", "wfmax_micro", "smin")
 
@@ -32,29 +33,35 @@ def optimum(metric: str, curves: Sequence[Curve], protocol: Protocol) -> Floats:
 
 
 def summary(
-    benchmark: Benchmark, predicted: Rows, swept: Sweep, auc: bool = True, jobs: int | None = None
-) -> dict[str, Any]:
-    """Precision and recall are those at Fmax's threshold. What is undefined is None."""
-    protocol = benchmark.protocol
-    plain, weighted = Curve.of(benchmark, swept.sums), Curve.of(benchmark, swept.sums, weighted=True)
-    precision, recall, f = plain.averaged(protocol.average)
-    at = best(f)
-    scores: dict[str, Any] = {
+    benchmark: Benchmark,
+    predicted: Rows,
+    swept: Sweep,
+    auc: bool = True,
+    jobs: int | None = None,
+    split: str | None = None,
+) -> ScoreRow:
+    """Every metric of the table, and the point of the curve at which Fmax is reached."""
+    measures, protocol = Observed(benchmark, predicted, swept, jobs), benchmark.protocol
+    precision, recall, f = measures.plain.averaged(protocol.average)
+    peak = best(f)
+    row: dict[str, object] = {
         "aspect": benchmark.aspect,
         "subset": benchmark.subset,
         "n": benchmark.size,
         "fmax": float(f.max()),
-        "threshold": float(swept.thresholds[at]) if plain.covered[at] else None,
-        "precision": float(precision[at]),
-        "recall": float(recall[at]),
-        "coverage": float(plain.covered[0] if protocol.cafaeval else swept.reached) / benchmark.size,
+        "threshold": float(swept.thresholds[peak]) if measures.plain.covered[peak] else None,
+        "precision": float(precision[peak]),
+        "recall": float(recall[peak]),
     }
-    if auc:
-        found = areas(benchmark, predicted, swept.true_scores, jobs=jobs)
-        scores |= {"aupr": found.aupr, "auc": found.auc}
-    for metric in CURVE_METRICS[1:]:
-        defined = benchmark.weighted or not is_weighted(metric)
-        scores[metric] = float(optimum(metric, (plain, weighted), protocol)) if defined else None
+    row |= {metric.name: value_of(metric, measures) for metric in METRICS.values() if auc or not metric.area}
     if protocol.pooled:
-        scores["best_product"] = float((precision * recall).max())
-    return scores
+        row["best_product"] = float((precision * recall).max())
+    return cast(ScoreRow, row | {"protocol": protocol.name, "split": split})
+
+
+def value_of(metric: Metric, measures: Observed) -> float | None:
+    """A metric's value, or None where it is undefined."""
+    if metric.weighted and not measures.benchmark.weighted:
+        return None
+    value = float(metric.compute(measures))
+    return None if np.isnan(value) else value

@@ -14,6 +14,7 @@ from cafabench.metrics.curves import Curve, best
 from cafabench.metrics.rows import Rows
 from cafabench.metrics.summary import summary
 from cafabench.metrics.sweep import Sweep, sweep
+from cafabench.metrics.table import ScoreRow
 from cafabench.runtime.errors import InputError
 from cafabench.scoring.reference import Ids, Reference
 
@@ -64,10 +65,9 @@ class Evaluator:
         for benchmark in self.benchmarks:
             yield benchmark, parts[benchmark.part], sweep(benchmark, parts[benchmark.part], jobs=self.jobs)
 
-    def scores(self, predictions: Any, auc: bool = True) -> list[dict[str, Any]]:
+    def scores(self, predictions: Any, auc: bool = True) -> list[ScoreRow]:
         """What calling the evaluator gives, as plain values."""
-        about = {"protocol": self.protocol.name, "split": self.reference.split}
-        return [summary(*swept, auc, self.jobs) | about for swept in self.sweeps(predictions)]
+        return [summary(*swept, auc, self.jobs, self.reference.split) for swept in self.sweeps(predictions)]
 
     def curves(self, predictions: Any) -> pd.DataFrame:
         """The measures at every threshold."""

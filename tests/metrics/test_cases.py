@@ -89,7 +89,7 @@ def test_obo_forms(case):
 
 @pytest.mark.parametrize(
     ("protocol", "old", "fmax"),
-    [("cafa", "X", 1), ("cafa", "Y", 1), ("cafaeval", "Y", 1), ("cafaeval", "X", 0.4), ("kaggle", "Y", 0.4)],
+    [("cafa", "X", 1), ("cafa", "Y", 1), ("cafaeval", "Y", 1), ("cafaeval", "X", 0.4), ("kaggle", "Y", 1)],
 )
 def test_retired_ids(case, protocol, old, fmax):
     obo = world.obo(PARENTS | {"X": []}, extra={"X": "is_obsolete: true\nreplaced_by: B\n", "B": "alt_id: Y\n"})
@@ -142,3 +142,17 @@ def test_cafa2s_official_numbers(shared):
         )
         numbers = found.set_index("aspect")[["n", "fmax", "smin"]].round(6).T.to_dict("list")
         assert numbers == {"mfo": [421, 0.450768, 7.858447], "cco": [1259, 0.346878, 4.993309]}
+
+
+def test_cafa6_averages_the_subsets_means(tmp_path):
+    # p is known nowhere, q in the other aspect, r and s in this one. Only p's and r's predictions are right.
+    (tmp_path / "go.obo").write_text(world.obo(PARENTS | {"S": [], "E": ["S"]}, lambda term: "xy"[term in "SE"]))
+    files = {
+        "pred": ["p B 0.5", "q C 0.5", "r B 0.5", "p E 0.5"],
+        "truth": ["p B", "q B", "r B", "s B", "p E"],
+        "known": ["q E", "r A", "s A"],
+        "ia": ["A 1", "B 1", "C 1", "E 1"],
+    }
+    pred, truth, known, ia = (world.tsv(tmp_path / f"{name}.tsv", map(str.split, rows)) for name, rows in files.items())
+    evaluator = Evaluator(tmp_path / "go.obo", truth, known=known, ia=ia, protocol="cafa6")
+    assert evaluator.protocol.headline_figure(evaluator.scores(pred)) == pytest.approx((1 + 0 + 2 / 3) / 3)
