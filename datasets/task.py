@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +12,13 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
+from cafabench.datasets.networks import INTERACTIONS as INTERACTIONS
+from cafabench.datasets.networks import Network
+from cafabench.datasets.networks import incidence as incidence
 from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.search.database import Database
+from cafabench.datasets.search.hits import Hits
 from cafabench.datasets.search.shards import Shard
+from cafabench.datasets.training import TrainingData
 from cafabench.runtime.cache import digest
 from cafabench.runtime.steps import shared_step
 
@@ -25,63 +28,30 @@ if TYPE_CHECKING:
     import pandas as pd
 
 T = TypeVar("T")
-INTERACTIONS = ("physical", "complex")
-"""The kinds of network whose pairs bind each other."""
-
-
-def incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> csr_array:
-    """A matrix with 1 at each listed place."""
-    places = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
-    return csr_array((np.ones(len(places[0]), np.float32), places), shape).sign()
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """One source of protein pairs."""
-
-    name: str
-    kind: str  # physical, complex, genetic, expression, hic or functional
-    pairs: tuple[Ints, Ints]
-    size: int
-
-    @cached_property
-    def matrix(self) -> csr_array:
-        """Proteins by proteins: symmetric, with nothing on the diagonal."""
-        return incidence(np.concatenate(self.pairs), np.concatenate(self.pairs[::-1]), (self.size, self.size))
-
-
-@dataclass(frozen=True, eq=False)
-class Hits:
-    """Training proteins found by a search, query by query and best first."""
-
-    query: Ints  # a position among the queries
-    protein: Ints  # a position in `Task.proteins`
-    evalue: Floats
-    bitscore: Floats
-    identity: Floats  # from 0 to 1
-    shape: tuple[int, int]
-
-    def matrix(self, values: Floats) -> csr_array:
-        """Queries by proteins, with one of `values` for each hit."""
-        return csr_array((values, (self.query, self.protein)), self.shape)
-
-    def where(self, keep: Mask) -> Hits:
-        return replace(self, **{name: values[keep] for name, values in vars(self).items() if name != "shape"})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Task:
-    """Training data and targets. Matrices have a row for each of `proteins` and a column for each of `terms`."""
+    """Training data and targets: all that a method is given.
 
-    key: str  # a digest of everything below, the seed aside
-    ontology: Ontology
-    protein_table: pa.Table  # protein, name, taxon, sequence
-    training_table: pa.Table  # protein and term as positions, and the evidence code
+    Matrices have a row for each of `proteins` and a column for each of `terms`. Attributes named `..._rows` are
+    positions in `proteins`.
+
+    >>> from cafabench import load_split
+    >>> task = load_split("human").task()
+    >>> task.labels.shape == (len(task.proteins), len(task.terms))
+    True
+    """
+
+    key: str
+    """A digest of the training data and the targets."""
+    training: TrainingData
     target_rows: Ints
+    """The proteins to predict, in the order of a result's rows."""
     networks: tuple[Network, ...]
-    searched_rows: Ints  # the proteins that make up the search database
-    practice_rows: Ints  # training proteins that resemble the targets, to learn on
-    frozen_hits: Mapping[str, bytes] = field(default_factory=dict)
+    """The sources of protein pairs."""
+    practice_rows: Ints
+    """Training proteins that resemble the targets, to learn on. A split that has frozen DIAMOND hits has theirs."""
     seed: int = 0
     source: Task | None = None
     one_off: bool = False  # its steps are not worth keeping
@@ -90,12 +60,23 @@ class Task:
         return f"Task({len(self.target_rows):,} targets, {len(self.training_rows):,} training proteins)"
 
     @property
+    def ontology(self) -> Ontology:
+        return self.training.ontology
+
+    @property
     def terms(self) -> tuple[str, ...]:
+        """The term ids, in the order of every matrix's columns."""
         return self.ontology.terms
 
-    @cached_property
+    @property
     def proteins(self) -> tuple[str, ...]:
-        return tuple(self.protein_table["protein"].to_pylist())
+        """The ids of all proteins: annotated, to be predicted, or neither."""
+        return self.training.proteins
+
+    @property
+    def protein_table(self) -> pa.Table:
+        """The columns `protein`, `name`, `taxon` and `sequence`."""
+        return self.training.protein_table
 
     @property
     def targets(self) -> list[str]:
@@ -107,13 +88,22 @@ class Task:
         """Each protein's NCBI taxon, or 0."""
         return to_numpy(self.protein_table["taxon"])
 
-    @cached_property
+    @property
     def lengths(self) -> Ints:
+        """Each protein's number of residues."""
         return to_numpy(pc.binary_length(self.protein_table["sequence"]))
 
     def sequences(self, rows: Ints | None = None) -> list[str]:
         """The sequences of the targets, or of the proteins at `rows`."""
-        return list(self.protein_table["sequence"].take(self.target_rows if rows is None else rows).to_pylist())
+        return self.training.sequences(self.target_rows if rows is None else rows)
+
+    @property
+    def training_table(self) -> pa.Table:
+        """The training annotations: `protein` and `term` as positions, the `evidence` code, and the `date`.
+
+        A date is a number such as 20190114, or 0 if it is not known.
+        """
+        return self.training.table
 
     @property
     def annotations(self) -> pd.DataFrame:
@@ -122,77 +112,60 @@ class Task:
         ids = self.protein_table["protein"].take(rows), self.ontology.table["term"].take(columns)
         return pa.table(ids, ["protein", "term"]).to_pandas()
 
-    @cached_property
+    @property
     def labels(self) -> csr_array:
         """The training annotations as a matrix, not propagated."""
-        shape = len(self.protein_table), len(self.ontology)
-        return incidence(to_numpy(self.training_table["protein"]), to_numpy(self.training_table["term"]), shape)
+        return self.training.labels
 
-    @cached_property
+    @property
     def propagated(self) -> csr_array:
         """`labels` with every ancestor."""
-        return self.ontology.propagate(self.labels)
+        return self.training.propagated
 
-    @cached_property
+    @property
+    def electronic(self) -> csr_array:
+        """The non-experimental annotations at t0, not propagated. A temporal split gives the targets' own too."""
+        return self.training.electronic
+
+    @property
     def annotation_counts(self) -> Ints:
         """Proteins by aspects: the number of training annotations."""
-        return np.column_stack([np.diff(self.labels[:, terms].indptr) for terms in self.ontology.aspects.values()])
+        return self.training.annotation_counts
 
-    @cached_property
+    @property
     def annotated(self) -> Mask:
         """Proteins by aspects: whether the protein has a training annotation there."""
-        return self.annotation_counts > 0
+        return self.training.annotated
 
-    @cached_property
+    @property
     def training_rows(self) -> Ints:
-        return np.flatnonzero(np.diff(self.labels.indptr))
+        """The proteins that have a training annotation."""
+        return self.training.rows
 
-    @cached_property
+    @property
     def frequency(self) -> Floats:
         """Each term's share of the training proteins that are annotated in its aspect."""
-        carriers = np.bincount(self.propagated.indices, minlength=len(self.ontology))
-        return np.asarray(carriers / np.maximum(self.annotated.sum(0), 1)[self.ontology.aspect_of])
+        return self.training.frequency
 
-    @cached_property
+    @property
     def weights(self) -> Floats:
         """Each term's information accretion among the training proteins."""
-        return self.ontology.information_accretion(self.labels)
+        return self.training.weights
 
     def links(self, *kinds: str) -> csr_array:
         """Proteins by proteins: how many networks of these kinds join the two."""
         nothing = csr_array((len(self.protein_table),) * 2, dtype=np.float32)
         return sum((network.matrix for network in self.networks if network.kind in kinds), nothing)
 
-    def search(self, program: str, rows: Ints, executor: Executor | None = None, jobs: int | None = None) -> Shard:
-        """The raw result behind `hits`, for the distinct sequences of `rows` in their order."""
-        frozen = Shard.from_bytes(self.frozen_hits[program]) if program in self.frozen_hits else None
-        return self._database.search(program, list(dict.fromkeys(self.sequences(rows))), frozen, executor, jobs)
-
-    @cached_property
-    def _database(self) -> Database:
-        return Database.of(self.sequences(self.searched_rows))
-
-    @cached_property
-    def _subjects(self) -> Ints:
-        """Each training protein's position in the database."""
-        position = {sequence: at for at, sequence in enumerate(self._database.sequences)}
-        return np.array([position[sequence] for sequence in self.sequences(self.training_rows)], int)
-
     def hits(self, search: str = "blastp", rows: Ints | None = None) -> Hits:
         """The training proteins that the targets, or the proteins at `rows`, hit with E <= 0.01."""
-        rows = self.target_rows if rows is None else rows
-        found = self.search(search, rows).rows
-        queries = self.protein_table["sequence"].take(rows).combine_chunks().dictionary_encode().indices.to_numpy()
-        # Identical sequences were searched as one; each protein gets its copy of the hit.
-        query, hit = _matches(queries, to_numpy(found["query"]))
-        copy, protein = _matches(to_numpy(found["subject"])[hit], self._subjects)
-        evalue, bitscore, identity = (to_numpy(found[name])[hit[copy]] for name in ("evalue", "bitscore", "identity"))
-        shape = len(rows), len(self.protein_table)
-        return Hits(
-            query[copy], self.training_rows[protein], 10 ** (evalue / -100), bitscore * 1.0, identity / 1000, shape
-        )
+        return self.training.hits(search, self.target_rows if rows is None else rows)
 
-    def compute(self, function: Callable[..., T], **parameters: Any) -> T:
+    def search(self, program: str, rows: Ints, executor: Executor | None = None, jobs: int | None = None) -> Shard:
+        """The raw result behind `hits`, for the distinct sequences of `rows` in their order."""
+        return self.training.search(program, rows, executor, jobs)
+
+    def compute(self, function: Callable[..., T], **parameters: object) -> T:
         """`function(task, **parameters)`, computed once for all methods and read-only."""
         return function(self, **parameters) if self.one_off else shared_step(function, self, parameters)
 
@@ -201,28 +174,54 @@ class Task:
         """The task that `for_sequences` made this one from. A model trained on it serves any new sequences."""
         return self.source or self
 
+    def with_targets(self, rows: Ints) -> Task:
+        """The same training data, with other proteins to predict."""
+        return replace(self, key=digest(self.key, "targets", rows.tolist()), target_rows=rows, source=self.origin)
+
+    def with_training(self, table: pa.Table) -> Task:
+        """This task with other training annotations, given like `training_table`.
+
+        Frozen hits serve as long as no protein joins those that the split annotates; else methods search anew.
+        """
+        searched = np.union1d(self.training.searched_rows, table["protein"].to_numpy())
+        values = [table[name].to_numpy().astype("<i4").tobytes().hex() for name in ("protein", "term", "date")]
+        return replace(
+            self,
+            key=digest(self.key, "training", values, table["evidence"].to_pylist()),
+            training=replace(self.training, table=table, searched_rows=searched),
+            source=None,
+        )
+
+    def with_evidence_codes(self, codes: Collection[str]) -> Task:
+        """This task with only the training annotations that have one of `codes`."""
+        return self.with_training(self.training_table.filter(pc.field("evidence").isin(list(codes))))
+
+    def with_electronic(self, of_targets: bool = False) -> Task:
+        """This task with the electronic annotations as training annotations too; the targets' own only if asked."""
+        electronic = self.training.electronic_table
+        if not of_targets:
+            electronic = electronic.filter(~np.isin(electronic["protein"].to_numpy(), self.target_rows))
+        return self.with_training(pa.concat_tables([self.training_table, electronic]).combine_chunks())
+
     def holding_out(self, rows: Ints) -> Task:
-        """A task to validate on: the proteins at `rows` become its targets and lose their annotations."""
-        hidden = np.isin(to_numpy(self.training_table["protein"]), rows)
+        """A task to validate on: the proteins at `rows` become its targets and lose all their annotations."""
+
+        def of_others(table: pa.Table) -> pa.Table:
+            return table.filter(~np.isin(table["protein"].to_numpy(), rows))
+
+        training = replace(
+            self.training,
+            table=of_others(self.training_table),
+            electronic_table=of_others(self.training.electronic_table),
+        )
         return replace(
             self,
             key=digest(self.key, "holding out", rows.tolist()),
-            training_table=self.training_table.filter(~hidden),
+            training=training,
             target_rows=rows,
             practice_rows=np.setdiff1d(self.practice_rows, rows),
             source=None,
         )
-
-    def with_targets(self, rows: Ints) -> Task:
-        """The same training data, with other proteins to predict."""
-        task = replace(self, key=digest(self.key, "targets", rows.tolist()), target_rows=rows, source=self.origin)
-        vars(task).update(vars(self) | vars(task))  # no cached property depends on the targets
-        return task
-
-    def with_evidence_codes(self, codes: Collection[str]) -> Task:
-        """This task with only the training annotations that have one of `codes`."""
-        kept = self.training_table.filter(pc.is_in(self.training_table["evidence"], pa.array(list(codes), pa.string())))
-        return replace(self, key=digest(self.key, "codes", sorted(codes)), training_table=kept, source=None)
 
     def for_sequences(self, proteins: pa.Table) -> Task:
         """A task with these targets. One with the id and sequence of a known protein keeps its species and partners."""
@@ -232,17 +231,9 @@ class Task:
         return replace(
             self,
             key=digest(self.key, proteins.to_pydict()),
-            protein_table=table,
+            training=replace(self.training, protein_table=table),
             target_rows=np.where(new, len(self.protein_table) + np.cumsum(new) - 1, rows.fill_null(0).to_numpy()),
             networks=tuple(replace(network, size=len(table)) for network in self.networks),
             source=self.origin,
             one_off=True,
         )
-
-
-def _matches(left: Ints, right: Ints) -> tuple[Ints, Ints]:
-    """All pairs of positions with `left[i] == right[j]`, ordered by i and then j."""
-    order = np.argsort(right, kind="stable")
-    first, last = (np.searchsorted(right[order], left, side) for side in ("left", "right"))
-    i = np.repeat(np.arange(len(left)), last - first)
-    return i, order[np.arange(len(i)) + (last - np.cumsum(last - first))[i]]

@@ -85,7 +85,7 @@ class Board:
         return [
             {"method": f"{one['method']} (published)", "aspect": aspect, "subset": one["subset"], "fmax": fmax}
             for one in listed
-            for aspect, fmax in one["fmax"].items()
+            for aspect, fmax in one["scores"].items()
         ]
 
     @cached_property

@@ -12,6 +12,7 @@ from cafabench.datasets.arrays import Ints
 from cafabench.datasets.building.materials import Materials
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.search.database import Database
+from cafabench.datasets.search.programs import program_named
 from cafabench.datasets.split import SUBSETS
 from cafabench.datasets.task import incidence
 from cafabench.runtime.errors import InputError
@@ -108,7 +109,7 @@ def identity_clusters(materials: Materials, rows: Ints, identity: float, search:
     """Each protein's cluster: a chain of hits with at least `identity` joins the proteins at `rows`."""
     sequences = materials.proteins["sequence"].take(rows).to_pylist()
     database = Database.of(sequences)
-    hits = database.search(search, database.sequences).rows.to_pandas()
+    hits = database.search(program_named(search), database.sequences).rows.to_pandas()
     hits = hits[hits["identity"] >= round(1000 * identity)]
     size = len(database.sequences)
     count, component = connected_components(incidence(hits["query"], hits["subject"], (size, size)), directed=False)

@@ -14,9 +14,11 @@ import pyarrow.parquet as pq
 from cafabench.datasets.arrays import Floats
 from cafabench.datasets.building.designs import Design, practice_rows
 from cafabench.datasets.building.materials import Materials
+from cafabench.datasets.manifest import checksum
 from cafabench.datasets.search.database import Database
+from cafabench.datasets.search.programs import program_named
 from cafabench.datasets.search.shards import Shard, sequence_key
-from cafabench.datasets.split import FORMAT, Split, checksum
+from cafabench.datasets.split import Split
 from cafabench.datasets.task import incidence
 from cafabench.runtime.cache import file_digest
 from cafabench.runtime.errors import InputError
@@ -54,7 +56,7 @@ def freeze(
         queries = [
             tables[name]["protein"] for name in (("targets", "practice") if program == "diamond" else ("targets",))
         ]
-        hits[program] = database.search(program, sequences(np.concatenate(queries)))
+        hits[program] = database.search(program_named(program), sequences(np.concatenate(queries)))
 
     with atomic(folder) as draft:
         draft.mkdir()
@@ -65,7 +67,7 @@ def freeze(
             (draft / f"hits-{program}.parquet").write_bytes(shard.to_bytes())
             contents[f"hits-{program}.parquet"] = _content(shard.rows, shard.queries)
         manifest = {
-            "format": FORMAT,
+            "format": 1,
             "name": folder.name,
             "t0": materials.t0,
             **about,

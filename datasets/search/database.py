@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from cafabench.datasets.search.programs import PROGRAMS, Program, program_named, require
+from cafabench.datasets.search.programs import PROGRAMS, Program, require
 from cafabench.datasets.search.shards import Shard, sequence_key
 from cafabench.runtime.cache import cache_folder, digest, file_digest
 from cafabench.runtime.errors import log
@@ -35,14 +35,15 @@ class Database:
 
     def search(
         self,
-        name: str,
+        program: Program,
         queries: Sequence[str],
         frozen: Shard | None = None,
         executor: Executor | None = None,
         jobs: int | None = None,
     ) -> Shard:
         """The hits of distinct `queries`: the `frozen` ones if they are complete, else searched on `executor`."""
-        program, keys = program_named(name), list(map(sequence_key, queries))
+        name = program.name
+        keys = list(map(sequence_key, queries))
         if frozen and frozen.search["database"] == self.key and set(keys) <= set(frozen.queries):
             return Shard.gather([frozen], keys)
         minutes = program.seconds * sum(map(len, self.sequences)) / 1e6 / 60  # of CPU, per query

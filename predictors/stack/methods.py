@@ -27,7 +27,10 @@ def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
     kinds = tuple(kind for kind in KINDS if kind not in left_out)
     embeddings = os.path.abspath(embeddings) if os.path.isdir(embeddings) else embeddings
     return task.origin.compute(
-        train, kinds=kinds, embeddings=embeddings, search="diamond" if "diamond" in task.frozen_hits else search
+        train,
+        kinds=kinds,
+        embeddings=embeddings,
+        search="diamond" if "diamond" in task.training.frozen_hits else search,
     )
 
 

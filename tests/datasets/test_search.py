@@ -5,6 +5,7 @@ import pytest
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.search import database, programs
 from cafabench.datasets.search.database import Database
+from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.search.shards import Shard
 from cafabench.runtime.errors import Unavailable
 
@@ -51,19 +52,19 @@ def test_an_interrupted_search_resumes_and_a_damaged_shard_is_redone(sequences, 
 
     monkeypatch.setattr(database, "search_shard", counted)
     with pytest.raises(KeyboardInterrupt):
-        Database.of(sequences).search("pyhmmer", sequences[:20], jobs=1)
+        Database.of(sequences).search(PROGRAMS["pyhmmer"], sequences[:20], jobs=1)
     allowed[0] = 99
-    whole = Database.of(sequences).search("pyhmmer", sequences[:20], jobs=1)
+    whole = Database.of(sequences).search(PROGRAMS["pyhmmer"], sequences[:20], jobs=1)
     assert searched == sequences[:20]
 
     shard = next(fresh_cache.rglob("*.parquet"))
     lost = len(Shard.from_bytes(shard.read_bytes()).queries)
     shard.write_bytes(shard.read_bytes()[:-20])
-    assert Database.of(sequences).search("pyhmmer", sequences[:20]).rows.equals(whole.rows)
+    assert Database.of(sequences).search(PROGRAMS["pyhmmer"], sequences[:20]).rows.equals(whole.rows)
     assert len(searched) == 20 + lost
 
 
 def test_a_missing_program_says_what_to_install(sequences, monkeypatch):
     monkeypatch.setitem(programs.PROGRAMS, "blastp", replace(programs.PROGRAMS["blastp"], name="no-such-program"))
     with pytest.raises(Unavailable, match=r"CPU minutes.*apt install ncbi-blast\+"):
-        Database.of(sequences).search("blastp", sequences)
+        Database.of(sequences).search(PROGRAMS["blastp"], sequences)

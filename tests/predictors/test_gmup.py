@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -60,7 +58,7 @@ def test_own_and_held_out_annotations_never_reach_a_vector(toy):
 
     def with_other_terms(proteins):
         changed = rows.assign(term=np.where(rows.protein.isin(proteins), 0, rows.term))
-        return replace(task, training_table=pa.Table.from_pandas(changed))
+        return task.with_training(pa.Table.from_pandas(changed))
 
     for protein in held[:10]:
         one = np.array([protein])

@@ -107,9 +107,7 @@ def test_a_practice_proteins_terms_never_reach_its_own_evidence(toy):
             ]
         )
 
-    assert evidence_about(task) == pytest.approx(
-        evidence_about(replace(task, training_table=pa.Table.from_pandas(changed)))
-    )
+    assert evidence_about(task) == pytest.approx(evidence_about(task.with_training(pa.Table.from_pandas(changed))))
 
 
 def test_scores_are_consistent_with_the_ontology_whatever_is_left_out(toy):

@@ -98,7 +98,7 @@ def test_a_sharded_search(command, program, tmp_path, jobs):
 from cafabench import load_split
 from dataclasses import replace
 task = load_split("human").task()
-replace(task, frozen_hits={{}}).search("blastp", task.target_rows[:80], jobs={jobs})"""
+replace(task.training, frozen_hits={{}}).search("blastp", task.target_rows[:80], jobs={jobs})"""
     command("-c", code, program=sys.executable, BENCH_CACHE=tmp_path / "cache")
 
 

@@ -17,6 +17,7 @@ from cafabench.datasets.search.database import Database
 from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.search.shards import Shard
 from cafabench.datasets.task import Network, Task
+from cafabench.datasets.training import ANNOTATIONS, TrainingData
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared" / "data"
@@ -78,7 +79,7 @@ def build(files, folder, after="after.tsv"):
     )
     materials.add_evidence(Source("pairs", "physical", "2019"), read_pairs(files / "pairs.tsv"))
     sequences = materials.proteins["sequence"].to_pylist()
-    found = Database.of(sequences[row] for row in before["protein"]).search("pyhmmer", sorted(set(sequences)))
+    found = Database.of(sequences[row] for row in before["protein"]).search(PROGRAMS["pyhmmer"], sorted(set(sequences)))
     ready = [folder.with_name(f"{folder.name}-{name}.parquet") for name in PROGRAMS]
     for path, name in zip(ready, PROGRAMS, strict=True):
         path.write_bytes(Shard(found.search | {"program": name}, found.queries, found.rows).to_bytes())
@@ -86,7 +87,7 @@ def build(files, folder, after="after.tsv"):
     return freeze(folder, materials, design, {"name": "toy"}, ready_hits=ready)
 
 
-def task(ontology, sequences, annotations, targets, networks=(), hits=(), taxa=None):
+def task(ontology, sequences, annotations, targets, networks=(), hits=(), taxa=None, electronic=()):
     """A task written out by hand. A hit is (query, subject, E-value, bit score, percent identity)."""
     names = list(sequences)
     at = names.index
@@ -103,18 +104,24 @@ def task(ontology, sequences, annotations, targets, networks=(), hits=(), taxa=N
         return pd.Series([at(name) for name in proteins], dtype=int).to_numpy()
 
     return Task(
-        repr((sequences, annotations, targets, networks, hits, taxa, ontology.terms)),
-        ontology,
-        pa.table(columns, schema=SCHEMA),
-        pa.Table.from_pandas(rows),
+        repr((sequences, annotations, targets, networks, hits, taxa, electronic, ontology.terms)),
+        TrainingData(
+            ontology,
+            pa.table(columns, schema=SCHEMA),
+            pa.Table.from_pandas(rows.assign(date=0), ANNOTATIONS),
+            rows["protein"].unique(),
+            dict.fromkeys(PROGRAMS, frozen),
+            pa.Table.from_pylist(
+                [{"protein": at(p), "term": ontology.index[t], "evidence": "IEA", "date": 0} for p, t in electronic],
+                ANNOTATIONS,
+            ),
+        ),
         positions(targets),
         tuple(
             Network(f"{kind}{n}", kind, tuple(positions([pair[side] for pair in pairs]) for side in (0, 1)), len(names))
             for n, (kind, pairs) in enumerate(networks)
         ),
         rows["protein"].unique(),
-        rows["protein"].unique(),
-        dict.fromkeys(PROGRAMS, frozen),
     )
 
 
