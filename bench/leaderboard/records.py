@@ -56,6 +56,7 @@ class Provenance:
 
     file: str | None = None  # the plug-in or the predictions; None for an installed method
     named: bool = False  # the user chose its label, with [name=...]
+    name: str = ""  # its label without the search that the split chose for it: the same on every split
     summary: str = ""  # what the method does, in a line
     parameters: Mapping[str, Any] = field(default_factory=dict)
     trained_on: str | None = None
