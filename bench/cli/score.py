@@ -39,7 +39,7 @@ def score(
     terms: Annotated[_File, Option(help="Score only these terms.")] = None,
     split: Annotated[str | None, Option(metavar="NAME_OR_PATH", help="Take all of the above from a split.")] = None,
     fold: Annotated[int | None, Option(help="The fold, if the split has several.")] = None,
-    protocol: options.Protocol = "cafa",
+    protocol: options.Protocol = None,
     step: options.Step = None,
     average: Annotated[Literal["macro", "micro"] | None, Option(help="Over proteins, or over pairs.")] = None,
     details: Annotated[

@@ -19,8 +19,9 @@ from cafabench.datasets.readers.tables import is_path, read_table, stream_text
 from cafabench.datasets.readers.text import Text, open_text
 from cafabench.datasets.vocabulary import accessions
 
-FIELDS = ("protein", "term", "evidence", "taxon", "reference", "partners")
+FIELDS = ("protein", "term", "evidence", "taxon", "reference", "partners", "date", "synonyms")
 _GAF = {"protein": 1, "qualifier": 3, "term": 4, "reference": 5, "evidence": 6, "partners": 7, "taxon": 12}
+_GAF |= {"date": 13, "symbol": 2, "synonyms": 10}
 _GPAD_1 = {"protein": 1, "qualifier": 2, "term": 3, "reference": 4, "evidence": 5, "partners": 6}
 _GPAD_2 = {**_GPAD_1, "protein": 0, "qualifier": 1}
 _TWO_TERMS = re.compile(r"([A-Za-z]+:)\d+\W+\1\d")
@@ -63,6 +64,8 @@ def read_annotations(
                 block = block.filter(pc.invert(rejected))
         columns = {field: block[field].cast(pa.string()) for field in FIELDS if field in block.column_names}
         columns["protein"] = accessions(columns["protein"])
+        if "symbol" in block.column_names:
+            columns["synonyms"] = pc.binary_join_element_wise(block["symbol"], block["synonyms"], "|")
         blank = pc.utf8_slice_codeunits(columns["term"], 0, 0)
         return pa.table({field: columns.get(field, blank) for field in FIELDS}), left_out
 

@@ -36,6 +36,15 @@ class Column:
         low, high = self.bounds or (0, 0)
         return bool(len(values)) and not (low <= values.min() and values.max() <= high)
 
+    def within_bounds(self, values):  # type: ignore[no-untyped-def]
+        return None if self.excludes(values.ravel()) else values
+
+    def first_out_of_bounds(self, values: Floats) -> int:
+        return int(np.argmin((values >= 0) & (values <= 1)))
+
+    def fault(self, value: object) -> str:
+        return self.out_of_bounds(value)
+
     def value(self, field: str) -> float | None:
         return np.nan if self.optional and field.upper() in MISSING else number(field)
 

@@ -1,7 +1,7 @@
 """Predictions from files, tables and matrices, as integers. Rows that cannot be scored are only counted."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,9 @@ import pyarrow as pa
 
 from cafabench.datasets.arrays import Floats, Ints, Triples, to_numpy
 from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.readers.account import Account
 from cafabench.datasets.readers.columns import PROTEIN, SCORE, term_column
+from cafabench.datasets.readers.matrices import DenseScores, Matrix, as_matrix
 from cafabench.datasets.readers.tables import is_path, stream_table
 from cafabench.datasets.readers.terms import ALMOST_NOTHING, account_for_terms
 from cafabench.datasets.vocabulary import Vocabulary
@@ -19,60 +21,31 @@ from cafabench.runtime.errors import InputError, log
 MAX_ROWS = 2_000_000_000
 
 
-@dataclass(frozen=True)
-class Matrix:
-    """A sparse or dense proteins-by-terms array, with the ids of its rows and columns."""
-
-    values: Any
-    rows: list[str]
-    columns: list[str]
-
-    def blocks(self, name: str) -> Iterator[Triples]:
-        """The entries that are not zero."""
-        values = self.values.tocsr() if hasattr(self.values, "tocsr") else np.asarray(self.values)
-        if values.shape != (len(self.rows), len(self.columns)) or values.dtype.kind not in "biuf":
-            wanted = f"{len(self.rows)} proteins by {len(self.columns)} terms"
-            raise InputError(f"{name} has shape {values.shape} and type {values.dtype}. It needs numbers for {wanted}.")
-        if isinstance(values, np.ndarray):
-            step = max(1, (1 << 22) // max(1, values.shape[1]))
-            for start in range(0, len(values), step):
-                row, column = np.nonzero(block := values[start : start + step])
-                yield self._checked(name, row + start, column, block[row, column])
-        else:
-            row = np.repeat(np.arange(values.shape[0], dtype=np.int32), np.diff(values.indptr))
-            kept = slice(None) if values.data.all() else values.data != 0
-            yield self._checked(name, row[kept], values.indices[kept], values.data[kept])
-
-    def _checked(self, name: str, row: Ints, column: Ints, score: Floats) -> Triples:
-        if SCORE.excludes(score):
-            at = np.argmin((score >= 0) & (score <= 1))
-            pair = f"{self.rows[row[at]]} and {self.columns[column[at]]}"
-            raise InputError(f"{name}: the score {score[at]} of {pair} is not between 0 and 1. Rescale or correct it.")
-        return row, column, score
+__all__ = ["Reading", "as_matrix", "match_predictions", "read_predictions"]
 
 
-def as_matrix(source: Any, rows: Sequence[str] | None, columns: Sequence[str] | None) -> Matrix | None:
-    """`source` as a matrix if it is one. So is a DataFrame of numbers with a column for each term."""
-    if hasattr(source, "iloc"):
-        wide = len(source.columns) and all(kind.kind in "biuf" for kind in source.dtypes)
-        if not wide or any(column.headed(list(source.columns)) is not None for column in (PROTEIN, SCORE)):
-            return None
-        source, rows, columns = source.to_numpy(float), source.index, source.columns
-    elif hasattr(source, "columns") or not (hasattr(source, "tocsr") or hasattr(source, "__array__")):
-        return None
-    if rows is None or columns is None:
-        raise InputError("Say what a matrix holds, with rows= (protein ids) and columns= (term ids).")
-    return Matrix(source, list(map(str, rows)), list(map(str, columns)))
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Predictions as positions, and what became of their rows."""
+
+    scores: list[Triples] | DenseScores  # iterating over either gives blocks, in the source's order
+    account: Account
 
 
 def read_predictions(
+    source: Any, ontology: Ontology, proteins: Vocabulary, terms: Vocabulary, name: str = "the predictions"
+) -> list[Triples]:
+    return list(match_predictions(source, ontology, proteins, terms, name).scores)
+
+
+def match_predictions(
     source: Any,
     ontology: Ontology,
     proteins: Vocabulary,
     terms: Vocabulary,
     name: str = "the predictions",
     jobs: int | None = None,
-) -> list[Triples]:
+) -> Reading:
     """Blocks of predictions in their source's order, with positions from `proteins` and `terms`."""
     name = str(source) if is_path(source) else name
     example: list[str] = []
@@ -118,7 +91,8 @@ def read_predictions(
             f"{outside:,}",
             f"{total['rows']:,}",
         )
-    return blocks
+    left_out = {"protein outside the benchmark": outside, "unknown term": total["rows"] - total["kept"] - outside}
+    return Reading(blocks, Account(total["rows"], left_out))
 
 
 def _reached(blocks: list[Triples], proteins: int) -> float:

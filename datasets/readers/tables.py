@@ -12,6 +12,7 @@ from cafabench.datasets.readers.blocks import Block, parse_block
 from cafabench.datasets.readers.detection import detect
 from cafabench.datasets.readers.frames import batches, checked
 from cafabench.datasets.readers.layout import Column, Layout, keyword, listed, schema_of
+from cafabench.datasets.readers.source import TableFile
 from cafabench.datasets.readers.text import Text, open_text
 from cafabench.runtime.errors import InputError
 from cafabench.runtime.threads import in_order
@@ -33,6 +34,7 @@ def stream_table(
     source: Any, columns: Sequence[Column], reduce: Callable[[pa.Table], T], name: str, jobs: int | None = None
 ) -> Iterator[T]:
     """Read a table block by block and in order, keeping only what `reduce` makes of each block."""
+    source = source.path if isinstance(source, TableFile) else source
     if is_path(source) and Path(source).suffix.lower() != ".parquet":
         with open_text(source) as text:
             yield from stream_text(text, detect(text, columns), reduce, jobs)
