@@ -14,6 +14,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs in parallel. Chosen files, and so the benchmarks, run in this process."""
+    return min(os.cpu_count(), 4) if config.args_source == pytest.Config.ArgsSource.TESTPATHS else 0
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """Our CI installs everything and sets BENCH_NO_SKIPS, so that a test cannot quietly stop running."""
@@ -25,8 +30,11 @@ def pytest_runtest_makereport(item, call):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
+    """Parallel workers share one cache, so that each named split is built once."""
+    run = tmp_path_factory.getbasetemp()
+    run = run.parent if "PYTEST_XDIST_WORKER" in os.environ else run
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("BENCH_CACHE", str(run / "cache"))
         patch.setenv("BENCH_MIRROR", str(world.SHARED / "mirror"))
         yield
 

@@ -22,6 +22,7 @@ BLOCK = re.compile(
     r"(?:\n*```text\n(?P<output>.*?)^```)?",
     re.M | re.S,
 )
+DOWNLOADED = re.compile(r"\b(cafa3|lafa|yeast)\b")
 
 
 class Example(NamedTuple):
@@ -58,7 +59,9 @@ def test_shown_output_is_held_to_the_printed(shown, missed):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples(page, tmp_path, program):
+def test_examples(page, tmp_path, program, request):
+    if any(DOWNLOADED.search(example.code) for example in examples(page)):
+        request.getfixturevalue("shared")  # whose mirror stands in for the network
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"}
     for language, code, output in examples(page):

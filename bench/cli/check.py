@@ -23,7 +23,7 @@ def check(
     summary: Annotated[Path | None, Option(metavar="FILE", help="Also write the report there, as Markdown.")] = None,
     split: options.Split = "human",
     out: options.Out = Path("leaderboard"),
-    protocol: options.Protocol = "cafa",
+    protocol: options.Protocol = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     timeout: options.Timeout = None,

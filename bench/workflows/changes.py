@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from cafabench.metrics.table import METRICS
 from cafabench.report.tables import markdown_table, markdown_text
 from cafabench.workflows.expectations import Expectations, Scores
 
@@ -106,5 +107,5 @@ def score_changes(label: str, expected: Scores, found: Scores, tolerance: float)
                     if before != after:
                         yield Change(label, where, metric, before, after)
                 elif not abs(after - before) <= tolerance:
-                    improved = after < before if metric == "smin" else after > before
+                    improved = (after > before) == METRICS[metric].higher_is_better
                     yield Change(label, where, metric, before, after, after - before, "better" if improved else "worse")

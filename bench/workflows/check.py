@@ -11,6 +11,7 @@ from cafabench.datasets.catalog import load_split
 from cafabench.datasets.split import Split
 from cafabench.leaderboard.results import Outcome
 from cafabench.metrics.protocols import Protocol, protocol_named
+from cafabench.metrics.table import METRICS
 from cafabench.predictors.registry import installed
 from cafabench.runner.dispatch import Resources
 from cafabench.runner.methods import Method, flattened, resolve_methods
@@ -20,8 +21,6 @@ from cafabench.runtime.files import write_text
 from cafabench.workflows.changes import TOLERANCE, Change, CheckReport, in_order, score_changes, setting_changes
 from cafabench.workflows.evaluation import evaluate_methods
 from cafabench.workflows.expectations import Entry, Expectations
-
-RECORDED = ("n", "fmax", "coverage", "wfmax", "smin", "aupr", "auc")
 
 
 class ScoresChanged(AssertionError):
@@ -92,7 +91,7 @@ def check(
     if update and (allow_better or tolerance != TOLERANCE):
         raise InputError("--update records the scores as they are. Leave out --allow-better and --tolerance.")
     split = load_split(split)
-    rules = protocol_named(protocol or "cafa")
+    rules = protocol_named(protocol, split.protocol)
     path = Path(out) / split.name / "expected.json"
     setting = Expectations(split.checksum, asdict(rules), seed, methods={})
     expected = setting if update and not path.exists() else Expectations.read(path)
@@ -154,7 +153,10 @@ def _entries(outcome: Outcome, project: Path) -> dict[str, Entry]:
     return {
         result.method.label: Entry(
             _file_of(result.method, project),
-            {f"{row['aspect']} {row['subset']}": {name: row[name] for name in RECORDED} for row in result.scores},
+            {
+                f"{row['aspect']} {row['subset']}": {name: row[name] for name in ("n", *METRICS)}
+                for row in result.scores
+            },
         )
         for result in outcome.results
     }
