@@ -21,11 +21,12 @@ def embeddings(task: Task, rows: Ints, source: str = ESM2) -> Floats:
 
 
 def needed_rows(task: Task) -> Ints:
+    """The training proteins and the targets."""
     return np.union1d(task.training_rows, task.target_rows)
 
 
-def are_cached(task: Task, model: str = ESM2) -> bool:
-    return has_all(task.sequences(needed_rows(task)), model)
+def are_cached(task: Task) -> bool:
+    return has_all(task.sequences(needed_rows(task)))
 
 
 def _from_file(path: Path, proteins: list[str]) -> Floats:
@@ -41,7 +42,7 @@ def _from_file(path: Path, proteins: list[str]) -> Floats:
             ) from None
     if vectors.ndim != 2 or len(vectors) != len(ids) or not np.isfinite(vectors).all():
         raise InputError(f"{path} needs one row of finite numbers for each id. Check the step that wrote it.")
-    row = {accession(name): at for at, name in enumerate(ids)}
+    row = {accession(name): position for position, name in enumerate(ids)}
     if missing := [protein for protein in proteins if protein not in row]:
         raise InputError(
             f"{path} lacks {len(missing):,} proteins, such as {missing[0]}. Embed all training proteins and targets."

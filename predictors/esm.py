@@ -11,7 +11,7 @@ from cafabench.datasets.embeddings import are_cached, embeddings, needed_rows
 from cafabench.datasets.language_model import ESM2
 from cafabench.datasets.task import Task
 from cafabench.predictors.parameters import require
-from cafabench.predictors.reasons import Reason, reason
+from cafabench.predictors.reasons import Reason
 from cafabench.predictors.registry import Need, predictor
 from cafabench.predictors.transfer import from_rows, heaviest, vote
 
@@ -43,7 +43,7 @@ def neighbours(task: Task, source: str, count: int) -> csr_array:
 def _explain(task: Task, term: int, k: int, embeddings: str) -> list[Reason]:
     near = neighbours(task, embeddings, k)
     return [
-        reason("neighbour", task.proteins[row], f"cosine {weight ** (1 / SHARPNESS):.2f}", weight)
+        Reason("neighbour", task.proteins[row], f"cosine {weight ** (1 / SHARPNESS):.2f}", weight)
         for row, weight in zip(near.indices, near.data.tolist(), strict=True)
         if task.propagated[row, term]
     ]

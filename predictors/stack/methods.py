@@ -9,7 +9,7 @@ from cafabench.datasets.language_model import ESM2
 from cafabench.datasets.task import Task
 from cafabench.predictors import esm
 from cafabench.predictors.parameters import require
-from cafabench.predictors.reasons import Reason, carriers, reason
+from cafabench.predictors.reasons import Reason, carriers
 from cafabench.predictors.registry import predictor
 from cafabench.predictors.stack import trees
 from cafabench.predictors.stack.evidence import usable_hits
@@ -46,10 +46,10 @@ def _explain(task: Task, term: int, without: str, search: str, embeddings: str =
     share = found.profile_share[best]
     for name, weight, chance in (("trees", 1 - share, found.of_trees), ("profile", share, found.of_profile)):
         if weight:
-            rows.append(reason("model", name, f"{weight:.0%} of {chance[best]:.3f}{via}", weight * chance[best]))
+            rows.append(Reason("model", name, f"{weight:.0%} of {chance[best]:.3f}{via}", weight * chance[best]))
     added = trees.contributions(model["trees"][task.ontology.aspect_of[term]], table.features[[best]])[0]
     for (kind, name), value, gain in zip(table.names, table.features[best], added, strict=False):
-        rows.append(reason("feature", kind, f"{name} is {value:.3g}{via}", gain))
+        rows.append(Reason("feature", kind, f"{name} is {value:.3g}{via}", gain))
     return rows
 
 
