@@ -1,142 +1,212 @@
-"""Areas under curves, from exact scores: ROC for each term, and precision-recall over all pairs.
+"""Areas under curves, from exact scores: precision-recall over all pairs, and ROC for each term.
 
 Both need only the true pairs' scores, and how many false pairs fall between them. The sweep finds the first; a second
-pass counts the rest, so the propagated predictions are never held in memory.
+pass counts the rest, so the propagated predictions are never held in memory. A pair without a score has score 0.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.metrics.benchmark import Benchmark
-from cafabench.metrics.curves import ratio
-from cafabench.metrics.ladders import Ladders, place
-from cafabench.metrics.propagation import Graph, Scratch, climb
+from cafabench.metrics.curves import PLAIN, WEIGHTED, Ranking
+from cafabench.metrics.propagation import Graph, Workspace, propagate_protein
+from cafabench.metrics.ranks import SortedScores, rank
 from cafabench.metrics.rows import Rows
-from cafabench.metrics.sweep import FALSE, mark, shares
+from cafabench.metrics.sweep import FALSE, AnswerKey, label_terms, thread_shares
+from cafabench.runtime.compiled import compiled
 from cafabench.runtime.threads import in_order
 
 MIN_POSITIVES = 10
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """How many true and false pairs have at least each of an ascending list of scores."""
-
-    true: Floats
-    false: Floats
-
-    @property
-    def average_precision(self) -> Floats:
-        gained = -np.diff(self.true, append=0)
-        return ratio((gained * ratio(self.true, self.true + self.false)).sum(axis=-1), gained.sum(axis=-1))
+_UNRATED = -1
 
 
 @dataclass(frozen=True)
 class Areas:
     ranking: Ranking
-    positives: Ints  # for each term
-    negatives: Ints
+    weighted_ranking: Ranking
+    positives: Floats  # for each term
+    negatives: Floats
     term_auc: Floats  # NaN where a term has too few positives or no negative
 
     @property
     def auc(self) -> float:
-        defined = self.term_auc[~np.isnan(self.term_auc)]
-        return float(defined.mean()) if len(defined) else np.nan
+        """The mean over the rated terms, or NaN if there is none."""
+        rated = self.term_auc[~np.isnan(self.term_auc)]
+        return float(rated.mean()) if len(rated) else np.nan
+
+
+@dataclass(frozen=True)
+class _TermLists:
+    """For each rated term, the distinct scores of its true pairs, ascending. The lists stand end to end."""
+
+    list_of_term: Ints
+    list_of_entry: Ints
+    scores: Floats
+    positives: Floats  # how many true pairs have each score
+
+    @property
+    def lengths(self) -> Ints:
+        return np.bincount(self.list_of_entry)
+
+
+class _FalseCounts(NamedTuple):
+    """The false pairs that have a score, counted by their rank among the true pairs' scores."""
+
+    pooled: Floats  # for each rank among all true scores: PLAIN, WEIGHTED
+    by_term: Floats  # for each entry of the term lists: those that lie above it and below the next, those that tie
 
 
 def areas(
     benchmark: Benchmark, predicted: Rows, true_scores: Floats, least: int = MIN_POSITIVES, jobs: int | None = None
 ) -> Areas:
-    """AUPR is average precision. A term's AUC counts ties half. A pair without a score has score 0."""
-    scored, inside = benchmark.worth[:, 0] > 0, benchmark.counts[:, 0]
-    size = len(scored)
-
-    def ours(rows: Rows) -> Mask:
-        return np.asarray(np.repeat(inside, np.diff(rows.start)) & scored[rows.terms])
-
-    true = ours(benchmark.truth)
-    term, score = benchmark.truth.terms[true].astype(np.int64), true_scores[true]
-    positives = np.bincount(term, minlength=size)
-    negatives = (
-        inside.sum() - positives - np.bincount(benchmark.known.terms[ours(benchmark.known)], minlength=size)
-    ) * scored
-    rated = (positives >= least) & (negatives > 0)
-
-    # List 0 holds the distinct scores of all true pairs, and each rated term has a list of its own.
-    overall, rank, tied_overall = np.unique(score, return_inverse=True, return_counts=True)
-    ladder_of = np.where(rated, np.cumsum(rated), np.where(scored, 0, -1)).astype(np.int32)
-    keys, tied = np.unique(ladder_of[term[rated[term]]].astype(np.int64) << 32 | rank[rated[term]], return_counts=True)
-    owner = np.concatenate([np.zeros(len(overall), np.int64), keys >> 32])
-    sizes = np.bincount(owner, minlength=rated.sum() + 1)
-    ladders = Ladders.of(np.concatenate([overall, overall[keys & 0xFFFFFFFF]]), sizes, least_buckets=128)
-
-    def work(members: Ints) -> Ints:
-        scratch, passed = Scratch.of(benchmark.graph), np.zeros(2 * (len(owner) + len(sizes)), np.int64)
-        marks = np.full(len(scratch.own), FALSE)
-        _place_false(
-            benchmark.graph,
-            predicted,
-            members,
-            benchmark.truth,
-            benchmark.known,
-            ladder_of,
-            ladders,
-            scratch,
-            marks,
-            passed,
-        )
-        return passed
-
-    passed = sum(
-        in_order(work, shares(np.flatnonzero(inside), jobs, len(owner) > 100_000), jobs), np.zeros(1, np.int64)
+    """The ranking of all pairs, and the AUC of each term that has a negative and at least `least` positives."""
+    protein, term = benchmark.truth.proteins(), benchmark.truth.terms
+    positives = _proteins_with(benchmark, benchmark.truth, benchmark.protein_weights[:, PLAIN])
+    negatives = _proteins_without(benchmark, benchmark.protein_weights[:, PLAIN])
+    included = benchmark.included[:, PLAIN]
+    rated = (_proteins_with(benchmark, benchmark.truth, included) >= least) & (
+        _proteins_without(benchmark, included) > 0
     )
-    # For each true score, the false pairs that have a higher one, and the same one.
-    slot = 2 * (np.arange(len(owner)) + owner + 1)
-    running, ends = np.concatenate([[0], np.cumsum(passed)]), 2 * np.cumsum(sizes + 1)
-    equal = passed[slot + 1]
-    higher = running[ends[owner]] - running[slot] - equal
-    totals = np.concatenate([[negatives.sum()], negatives[rated]])
-    equal = np.where(ladders.values[:-1] == 0, totals[owner] - higher, equal)
 
-    split = len(overall)
-    found = np.cumsum(tied_overall[::-1])[::-1]
-    outranked = np.bincount(owner[split:], tied * (higher + equal / 2)[split:], len(sizes))[1:]
-    term_auc = np.full(size, np.nan)
-    term_auc[rated] = 1 - outranked / (positives * negatives)[rated]
-    return Areas(Ranking(found, higher[:split] + equal[:split]), positives, negatives, term_auc)
+    pair_weights = [benchmark.protein_weights[protein, kind] * benchmark.term_weights[term, kind] for kind in range(2)]
+    distinct, level = np.unique(true_scores, return_inverse=True)
+    lists = _term_lists(rated, term, distinct, level, pair_weights[PLAIN])
+    false = _count_false_pairs(benchmark, predicted, distinct, lists, jobs)
+
+    def ranking(kind: int) -> Ranking:
+        all_false = (benchmark.protein_weights[:, kind] * benchmark.false_sizes[:, kind]).sum()
+        false_reaching = np.where(distinct > 0, _from_the_top(false.pooled[1:, kind]), all_false)
+        return Ranking(_from_the_top(np.bincount(level, pair_weights[kind], len(distinct))), false_reaching)
+
+    term_auc = np.full(len(rated), np.nan)
+    term_auc[rated] = 1 - _misordered(lists, false.by_term, negatives[rated]) / (positives * negatives)[rated]
+    return Areas(ranking(PLAIN), ranking(WEIGHTED), positives, negatives, term_auc)
 
 
-@njit(nogil=True, cache=True, _nrt=False)
-def _place_false(
+def _proteins_with(benchmark: Benchmark, rows: Rows, weights: Floats | Mask) -> Floats:
+    """For each scored term, the summed `weights` of the proteins that have it in `rows`."""
+    scored = benchmark.term_weights[:, PLAIN] > 0
+    return np.where(scored, np.bincount(rows.terms, np.repeat(weights, np.diff(rows.start)), len(scored)), 0)
+
+
+def _proteins_without(benchmark: Benchmark, weights: Floats | Mask) -> Floats:
+    """For each scored term, the summed `weights` of the proteins of which it is neither true nor known."""
+    everyone = np.where(benchmark.term_weights[:, PLAIN] > 0, weights.sum(), 0)
+    true, known = (_proteins_with(benchmark, rows, weights) for rows in (benchmark.truth, benchmark.known))
+    return everyone - true - known
+
+
+def _from_the_top(counts: Floats) -> Floats:
+    return np.cumsum(counts[::-1])[::-1]
+
+
+def _term_lists(rated: Mask, term: Ints, distinct: Floats, level: Ints, weight: Floats) -> _TermLists:
+    """The lists of the `rated` terms, from each true pair's term, level in the `distinct` scores, and weight."""
+    list_of_term = np.where(rated, np.cumsum(rated) - 1, _UNRATED)
+    listed = rated[term] & (weight > 0)
+    entries, entry_of_pair = np.unique(list_of_term[term[listed]] * len(distinct) + level[listed], return_inverse=True)
+    list_of_entry, level_of_entry = np.divmod(entries, len(distinct))
+    positives = np.bincount(entry_of_pair, weight[listed])
+    return _TermLists(list_of_term.astype(np.int32), list_of_entry, distinct[level_of_entry], positives)
+
+
+def _misordered(lists: _TermLists, false_counts: Floats, negatives: Floats) -> Floats:
+    """For each rated term, the couples of a positive and a negative in which the negative scores higher.
+
+    Ties count half.
+    """
+    above, tied = false_counts.T
+    from_here_on = np.append(_from_the_top(above + tied), 0)
+    in_later_lists = from_here_on[np.cumsum(lists.lengths)][lists.list_of_entry]
+    higher = from_here_on[:-1] - in_later_lists - tied
+    tied = np.where(lists.scores > 0, tied, negatives[lists.list_of_entry] - higher)  # pairs without a score tie at 0
+    return np.bincount(lists.list_of_entry, lists.positives * (higher + tied / 2))
+
+
+def _count_false_pairs(
+    benchmark: Benchmark, predicted: Rows, distinct: Floats, lists: _TermLists, jobs: int | None
+) -> _FalseCounts:
+    pooled, by_term = SortedScores.single(distinct), SortedScores.of(lists.scores, lists.lengths, least_buckets=128)
+    key = AnswerKey.of(benchmark)
+
+    def count(members: Ints) -> _FalseCounts:
+        counts = _FalseCounts(np.zeros((len(distinct) + 1, 2)), np.zeros((len(lists.scores), 2)))
+        workspace = Workspace.of(benchmark.graph)
+        labels = np.full(len(workspace.own), FALSE)
+        _count(benchmark.graph, predicted, members, key, pooled, by_term, lists.list_of_term, workspace, labels, counts)
+        return counts
+
+    shares = thread_shares(benchmark.members, jobs, len(distinct) + len(lists.scores) > 100_000)
+    return _FalseCounts(*map(sum, zip(*in_order(count, shares, jobs), strict=True)))
+
+
+@compiled
+def _count(
     graph: Graph,
     predicted: Rows,
     members: Ints,
-    truth: Rows,
-    known: Rows,
-    ladder_of: Ints,
-    ladders: Ladders,
-    scratch: Scratch,
-    marks: Ints,
-    passed: Ints,
+    key: AnswerKey,
+    pooled: SortedScores,
+    by_term: SortedScores,
+    list_of_term: Ints,
+    workspace: Workspace,
+    labels: Ints,
+    counts: _FalseCounts,
 ) -> None:
-    """Count false pairs by list, by their place in it, and by whether they tie with the value below that place."""
-    values, offset, first = ladders
-    terms, scores = scratch.terms, scratch.scores
     for protein in members:
-        count = climb(graph, predicted, protein, scratch)
-        mark(truth, known, protein, marks, True)
-        rated = np.uint64(0)
-        for i in range(np.uint64(count)):
-            ladder, score = ladder_of[terms[i]], scores[i]
-            if marks[terms[i]] == FALSE and ladder >= 0:
-                passed[place(values, offset, first, 0, score) * np.uint64(2)] += 1  # AUPR counts ties as higher
-                # Whether a term is rated is a coin toss to the processor, so gather those first, without a branch.
-                terms[rated], scores[rated] = ladder, score
-                rated += np.uint64(ladder > 0)
-        for i in range(rated):
-            at = np.int64(place(values, offset, first, terms[i], scores[i]))
-            passed[2 * (at + terms[i]) + (values[at - 1] == scores[i])] += 1
-        mark(truth, known, protein, marks, False)
+        count = propagate_protein(graph, predicted, protein, workspace)
+        label_terms(key, protein, labels, False)
+        count = _keep_false(workspace, count, labels)
+        label_terms(key, protein, labels, True)
+        _count_pooled(workspace, count, key.term_weights, key.protein_weights[protein], pooled, counts.pooled)
+        _count_by_term(workspace, count, list_of_term, key.protein_weights[protein, PLAIN], by_term, counts.by_term)
+
+
+@compiled
+def _keep_false(workspace: Workspace, count: np.uint64, labels: Ints) -> np.uint64:
+    """Move the false ones of a protein's `count` terms to the front, and return their number."""
+    terms, scores = workspace.terms, workspace.scores
+    kept = np.uint64(0)
+    for i in range(count):
+        term = terms[kept] = terms[i]
+        scores[kept] = scores[i]
+        if labels[term] == FALSE:
+            kept += np.uint64(1)
+    return kept
+
+
+@compiled
+def _count_pooled(
+    workspace: Workspace, count: np.uint64, term_weights: Floats, weights: Floats, pooled: SortedScores, counts: Floats
+) -> None:
+    terms, scores = workspace.terms, workspace.scores
+    true_scores, first_bucket, bucket_start = pooled
+    plain, weighted = weights[PLAIN], weights[WEIGHTED]
+    for i in range(count):
+        level = rank(true_scores, first_bucket, bucket_start, 0, scores[i])
+        counts[level, PLAIN] += plain * term_weights[terms[i], PLAIN]
+        counts[level, WEIGHTED] += weighted * term_weights[terms[i], WEIGHTED]
+
+
+@compiled
+def _count_by_term(
+    workspace: Workspace, count: np.uint64, list_of_term: Ints, weight: float, by_term: SortedScores, counts: Floats
+) -> None:
+    terms, scores = workspace.terms, workspace.scores
+    true_scores, first_bucket, bucket_start = by_term
+    # Whether a term is rated is a coin toss to the processor, so gather those first, which needs no jump.
+    rated = np.uint64(0)
+    for i in range(count):
+        which = list_of_term[terms[i]]
+        terms[rated] = which
+        scores[rated] = scores[i]
+        if which != _UNRATED:
+            rated += np.uint64(1)
+    for i in range(rated):
+        place = rank(true_scores, first_bucket, bucket_start, terms[i], scores[i])
+        if place > bucket_start[first_bucket[terms[i]]]:  # else it lies below every true score of its term
+            entry = place - np.uint64(1)
+            counts[entry, 1 if true_scores[entry] == scores[i] else 0] += weight

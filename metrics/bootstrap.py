@@ -1,26 +1,116 @@
-"""Intervals and paired tests by resampling proteins.
+"""The bootstrap: every metric again, on benchmarks drawn from the families of proteins.
 
-Every method meets the same resamples, and its threshold is chosen anew in each.
+One draw serves every method, aspect, subset and fold, so samples can be subtracted and averaged. Each resample chooses
+its threshold anew. `inference.py` turns samples into intervals and tests.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.metrics.benchmark import Benchmark
+from cafabench.metrics.contributions import Contributions, Resampled
 from cafabench.metrics.curves import TIE, Curve
+from cafabench.metrics.inference import LEVEL, Estimate, holm  # noqa: F401
+from cafabench.metrics.measures import Observed
 from cafabench.metrics.rows import Rows
-from cafabench.metrics.summary import is_weighted, optimum
+from cafabench.metrics.summary import is_weighted, optimum, value_of
 from cafabench.metrics.sweep import sweep
+from cafabench.metrics.table import metric_named
+from cafabench.runtime.cache import digest
 from cafabench.runtime.errors import InputError
 from cafabench.runtime.threads import in_order
 
-LEVEL = 0.95
+if TYPE_CHECKING:
+    from cafabench.datasets.split import Split
+
+MIN_RESAMPLES = 100  # fewer cannot measure the spread
 MAX_RESAMPLES = 1_000_000
-FINEST_STEP = 0.001  # a curve is kept for each protein, so finer thresholds are resampled at this step
-_BATCH = 250
+_BATCH = 250  # part of how the draws are made: another size gives other resamples
+
+
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """Which families each resample draws. That depends on the seed and the families alone, on any machine."""
+
+    family_of: Ints  # for each protein, from 0 up; -1 for one that is never scored
+    families: int
+    count: int  # of resamples; a larger count begins with the same ones
+    seed: int
+    key: str  # samples can be paired if their keys are equal
+
+    @classmethod
+    def of(cls, families: Ints, count: int, seed: int = 0, scored: Ints | None = None) -> Resampling:
+        """Draw from the `families` of the proteins at `scored`, or of all. A count below `MIN_RESAMPLES` is raised."""
+        if not 1 <= count <= MAX_RESAMPLES:
+            raise InputError(f"The number of resamples must lie between 1 and {MAX_RESAMPLES:,}.")
+        scored = np.arange(len(families)) if scored is None else scored
+        family_of = np.full(len(families), -1, "<i8")
+        distinct, family_of[scored] = np.unique(families[scored], return_inverse=True)
+        key = digest(seed, _BATCH, hashlib.sha256(family_of.tobytes()).hexdigest())
+        return cls(family_of, len(distinct), max(count, MIN_RESAMPLES), seed, key)
+
+    @classmethod
+    def of_split(cls, split: Split, count: int, seed: int = 0) -> Resampling:
+        """Draw from the families of all folds' targets. Without families, each protein is its own."""
+        families = np.arange(len(split.proteins)) if split.families is None else split.families
+        return cls.of(families, count, seed, split.target_rows())
+
+    @property
+    def by_family(self) -> bool:
+        """Whether any two proteins are drawn together."""
+        return self.families < np.count_nonzero(self.family_of >= 0)
+
+    def for_proteins(self, rows: Ints) -> Resampling:
+        """The same draws, for an evaluator whose proteins are those at `rows`."""
+        return replace(self, family_of=self.family_of[rows])
+
+    def times_drawn(self, members: Ints, first: int) -> Floats:
+        """Resamples by `members`, for the batch that begins at resample `first`."""
+        times = _draw_batch(self.seed, self.families, first)[: self.count - first, self.family_of[members]]
+        times[~times.any(axis=1)] = 1  # a draw can miss the whole of a tiny benchmark, which then stays as it is
+        return times.astype(float)
+
+
+@lru_cache(maxsize=40)
+def _draw_batch(seed: int, families: int, first: int) -> Ints:
+    """How often each family is drawn. NumPy promises that the stream of a `RandomState` will never change."""
+    random = np.random.RandomState([seed, first])
+    draws = (random.randint(families, size=families, dtype=np.int32) for _ in range(_BATCH))
+    return np.array([np.bincount(drawn, minlength=families).astype(np.uint8) for drawn in draws])
+
+
+def estimates(observed: Observed, metrics: Iterable[str], resampling: Resampling) -> dict[str, Estimate]:
+    """The value and the samples of each of `metrics` that is defined."""
+    from threadpoolctl import threadpool_limits
+
+    values = {metric: value_of(metric, observed) for metric in map(metric_named, metrics)}
+    defined = {metric: value for metric, value in values.items() if value is not None}
+    contributions, members = Contributions(observed), observed.benchmark.members
+
+    def computed(times: Floats) -> list[Floats]:
+        measures = Resampled(contributions, times)
+        return [metric.compute(measures) for metric in defined]
+
+    with threadpool_limits(1, "blas"):
+        # Resamples may use fewer thresholds than the score. This shows what that costs, so it can be given back.
+        undrawn = computed(np.ones((1, len(members))))
+        firsts = range(0, resampling.count, _BATCH)
+        batches = list(in_order(lambda first: computed(resampling.times_drawn(members, first)), firsts, observed.jobs))
+    return {
+        metric.name: Estimate(value, np.concatenate(samples) + (value - coarse))
+        for (metric, value), coarse, *samples in zip(defined.items(), undrawn, *batches, strict=True)
+    }
+
+
+FINEST_STEP = 0.001
 
 
 def resampled(
@@ -46,8 +136,8 @@ def resampled(
         benchmark, predicted, replace(protocol, step=step).thresholds(np.empty(0)), per_protein=True, jobs=jobs
     ).sums
     kinds = [np.ascontiguousarray(sums[:, :, kind]) for kind in range(1 + any(map(is_weighted, metrics)))]
-    counts = benchmark.counts[members]
-    worth = benchmark.true_worth[members] * counts
+    counts = benchmark.included[members]
+    worth = benchmark.truth_sizes[members] * counts
 
     def batch(start: int) -> list[Floats]:
         size = min(_BATCH, resamples - start)
@@ -81,11 +171,3 @@ def p_value(differences: Floats) -> float:
     """Two-sided: twice the share of resamples on the rarer side of zero, and never less than they can show."""
     rarer = min(np.count_nonzero(differences <= TIE), np.count_nonzero(differences >= -TIE))
     return float(min(1, 2 * (rarer + 1) / (len(differences) + 1)))
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction, which bounds the chance of any false finding among several comparisons."""
-    order = np.argsort(p_values, kind="stable")
-    corrected = np.empty(len(order))
-    corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return list(map(float, corrected))

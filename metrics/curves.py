@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cafabench.datasets.arrays import Floats
-from cafabench.metrics.protocols import Norm
+from cafabench.metrics.protocols import Average, Norm
 
 if TYPE_CHECKING:
     from cafabench.metrics.benchmark import Benchmark
+
+PLAIN, WEIGHTED = range(2)
+"""The two ways to count a term: as 1, or as its weight."""
 
 COVERED, TP, FP, PRECISION, RECALL = range(5)
 """What is summed over proteins at each threshold."""
@@ -19,7 +22,7 @@ TIE = 1e-12
 """Scores closer than this differ by rounding alone."""
 
 
-def ratio(top: Any, bottom: Any) -> Floats:
+def ratio(top: Floats | float, bottom: Floats | float) -> Floats:
     """A quotient, with 0 for nothing over nothing."""
     shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
     return np.divide(top, bottom, out=np.zeros(shape), where=np.asarray(bottom) > 0)
@@ -39,14 +42,17 @@ class Curve:
     """Plain or weighted measures. Thresholds are the last axis; any before it are carried through."""
 
     sums: Floats  # ..., threshold, COVERED to RECALL
-    size: Any  # the number of benchmark proteins
-    true_worth: Any  # the size of all their truths
+    size: Floats | float  # the number of benchmark proteins
+    truth_size: Floats | float  # the size of all their truths
     norm: Norm = "cafa"
 
     @classmethod
     def of(cls, benchmark: "Benchmark", sums: Floats, weighted: bool = False) -> "Curve":
-        counts, worth = benchmark.counts[:, int(weighted)], benchmark.true_worth[:, int(weighted)]
-        return cls(sums[..., int(weighted), :], counts.sum(), worth[counts].sum(), benchmark.protocol.norm)
+        """The curve of a sweep's `sums`."""
+        kind = WEIGHTED if weighted else PLAIN
+        weights = benchmark.protein_weights[:, kind]
+        truth_size = (weights * benchmark.truth_sizes[:, kind]).sum()
+        return cls(sums[..., kind, :], weights.sum(), truth_size, benchmark.protocol.norm)
 
     @property
     def covered(self) -> Floats:
@@ -80,8 +86,8 @@ class Curve:
     @cached_property
     def uncertainty(self) -> Floats:
         """The mean size of what is true and not predicted."""
-        missed = self.true_worth - self.sums[..., TP]
-        return self._mean(np.where(missed > TIE * self.true_worth, missed, 0))
+        missed = self.truth_size - self.sums[..., TP]
+        return self._mean(np.where(missed > TIE * self.truth_size, missed, 0))
 
     @cached_property
     def s(self) -> Floats:
@@ -99,8 +105,26 @@ class Curve:
     def micro_f(self) -> Floats:
         return harmonic(self.micro_precision, self.micro_recall)
 
-    def averaged(self, average: str) -> tuple[Floats, Floats, Floats]:
+    def averaged(self, average: Average) -> tuple[Floats, Floats, Floats]:
         """Precision, recall and F: the means of proteins' values (macro), or from summed counts (micro)."""
         if average == "micro":
             return self.micro_precision, self.micro_recall, self.micro_f
         return self.precision, self.recall, self.f
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """How many true and false pairs of a protein and a term reach each of an ascending list of scores.
+
+    The scores are the last axis, and every true pair reaches the first.
+    """
+
+    true: Floats
+    false: Floats
+
+    @property
+    def average_precision(self) -> Floats:
+        """The mean, over the true pairs, of the precision among all pairs that score as high."""
+        true_here = -np.diff(self.true, append=0)
+        precision = ratio(self.true, self.true + self.false)
+        return ratio((true_here * precision).sum(axis=-1), true_here.sum(axis=-1))

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from cafabench.datasets.arrays import Floats
-from cafabench.metrics.areas import Areas, Ranking, areas
+from cafabench.metrics.areas import Areas, areas
 from cafabench.metrics.benchmark import Benchmark
-from cafabench.metrics.curves import Curve
+from cafabench.metrics.curves import Curve, Ranking
 from cafabench.metrics.protocols import Average
 from cafabench.metrics.rows import Rows
-from cafabench.metrics.sweep import Sweep
+from cafabench.metrics.sweep import Sweep, sweep
 
 
 class Measures(ABC):
@@ -39,6 +39,11 @@ class Measures(ABC):
     @abstractmethod
     def ranking(self) -> Ranking:
         """All pairs of a protein and a term, in the order of their exact scores."""
+
+    @property
+    @abstractmethod
+    def weighted_ranking(self) -> Ranking:
+        """The same, with each pair counting its term's weight."""
 
     @property
     @abstractmethod
@@ -70,6 +75,10 @@ class Observed(Measures):
     swept: Sweep
     jobs: int | None = None
 
+    @classmethod
+    def of(cls, benchmark: Benchmark, predicted: Rows, jobs: int | None = None) -> "Observed":
+        return cls(benchmark, predicted, sweep(benchmark, predicted, jobs=jobs), jobs)
+
     @cached_property
     def plain(self) -> Curve:
         return Curve.of(self.benchmark, self.swept.sums)
@@ -90,6 +99,10 @@ class Observed(Measures):
     @property
     def ranking(self) -> Ranking:
         return self.areas.ranking
+
+    @property
+    def weighted_ranking(self) -> Ranking:
+        return self.areas.weighted_ranking
 
     @property
     def mean_term_auc(self) -> Floats:

@@ -1,25 +1,31 @@
-"""Passing scores up the ontology, one protein at a time."""
+"""Passing scores up the ontology, one protein at a time.
+
+Compiled code indexes arrays by unsigned integers, which spares numba a test for negative ones at every access.
+"""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba import boolean
+from numba.extending import intrinsic
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.ontology import Ontology
 from cafabench.metrics.rows import Rows
+from cafabench.runtime.compiled import compiled
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array, sparray
+
+_ONE, _WORD = np.uint64(1), np.uint64(64)
 
 
 class Graph(NamedTuple):
-    """An ontology's edges, and the rules for climbing them."""
+    """An ontology's edges, and the rules for propagating along them."""
 
-    start: Ints
+    start: Ints  # term t's parents are `parents[start[t]:start[t + 1]]`
     parents: Ints
     fill: bool  # a term's own score stands, even below a child's
     max_terms: int
@@ -30,82 +36,99 @@ class Graph(NamedTuple):
         return cls(start, parents, fill, len(ontology) if max_terms is None else min(max_terms, len(ontology)))
 
 
-class Scratch(NamedTuple):
-    """A thread's working memory. `climb` leaves its result in `terms` and `scores`, and the rest zeroed."""
+class Workspace(NamedTuple):
+    """A thread's working memory. `propagate_protein` leaves its result in `terms` and `scores`, and the rest zeroed."""
 
     pending: Ints  # one bit for each term
-    own: Floats
-    below: Floats
+    own: Floats  # the score that a term was given
+    inherited: Floats  # the highest score of its children
     terms: Ints
     scores: Floats
 
     @classmethod
-    def of(cls, graph: Graph) -> Scratch:
+    def of(cls, graph: Graph) -> Workspace:
         size = len(graph.start)
         return cls(
-            np.zeros(size // 64 + 1, np.uint64),
-            np.zeros(size),
-            np.zeros(size),
-            np.empty(size, np.uint32),
-            np.empty(size),
+            pending=np.zeros(size // 64 + 1, np.uint64),
+            own=np.zeros(size),
+            inherited=np.zeros(size),
+            terms=np.empty(size, np.uint32),
+            scores=np.empty(size),
         )
 
 
-@njit(nogil=True, cache=True)
-def climb(graph: Graph, rows: Rows, protein: int, scratch: Scratch) -> np.int64:
+@intrinsic
+def _lowest_bit(_: Any, word: Any) -> Any:
+    """The position of a word's lowest set bit, as one machine instruction."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        never_zero = context.get_constant(boolean, True)
+        return builder.cttz(arguments[0], never_zero)
+
+    return word(word), generate
+
+
+@compiled
+def propagate_protein(graph: Graph, rows: Rows, protein: int, workspace: Workspace) -> np.uint64:
     """Propagate one protein's scores, and return how many terms then have one.
 
     Children come before parents, so taking the pending terms in order visits each term and edge once.
     """
-    pending, own, below, terms, scores = scratch
+    pending, own, inherited, terms, scores = workspace
     start, parents, fill, max_terms = graph
-    one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
-    distinct, first = 0, np.uint64(len(pending))
+    distinct = 0
+    first_word = np.uint64(len(pending))
     for i in range(np.uint64(rows.start[protein]), np.uint64(rows.start[protein + 1])):
         if rows.scores[i] > 0 and distinct <= max_terms:
             term = np.uint64(rows.terms[i])
-            distinct += own[term] == 0
+            if own[term] == 0:
+                distinct += 1
             own[term] = max(own[term], rows.scores[i])
-            pending[term >> six] |= one << (term & low)
-            first = min(first, term >> six)
+            pending[term // _WORD] |= _ONE << (term % _WORD)
+            first_word = min(first_word, term // _WORD)
     count = np.uint64(0)
-    for word in range(first, np.uint64(len(pending))):
+    for word in range(first_word, np.uint64(len(pending))):
         while pending[word]:
             bits = pending[word]
-            pending[word] = bits & (bits - one)
-            term = (np.uint64(word) << six) + np.uint64(trailing_zeros(bits))
-            score = own[term] if fill and own[term] > 0 else max(own[term], below[term])
-            own[term] = below[term] = 0
-            for edge in range(np.uint64(start[term]), np.uint64(start[term + one])):
+            pending[word] = bits & (bits - _ONE)
+            term = np.uint64(word) * _WORD + _lowest_bit(bits)
+            score = own[term] if fill and own[term] > 0 else max(own[term], inherited[term])
+            own[term] = inherited[term] = 0
+            for edge in range(np.uint64(start[term]), np.uint64(start[term + _ONE])):
                 parent = np.uint64(parents[edge])
-                below[parent] = max(below[parent], score)
-                pending[parent >> six] |= one << (parent & low)
-            terms[count], scores[count] = term, score
-            count += one
-    return np.int64(count)
+                inherited[parent] = max(inherited[parent], score)
+                pending[parent // _WORD] |= _ONE << (parent % _WORD)
+            terms[count] = term
+            scores[count] = score
+            count += _ONE
+    return count
 
 
-@njit(nogil=True, cache=True)
-def _climb_all(graph: Graph, rows: Rows, scratch: Scratch, out: Rows, write: bool) -> None:
-    at = 0
+@compiled
+def _propagate_each(graph: Graph, rows: Rows, workspace: Workspace, out: Rows) -> None:
+    """Fill `out.start`, and as much of the rest as there is room for."""
     for protein in range(len(rows.start) - 1):
-        count = climb(graph, rows, protein, scratch)
-        for i in range(count * write):
-            out.terms[at + i], out.scores[at + i] = scratch.terms[i], scratch.scores[i]
-        at += count
-        out.start[protein + 1] = at
+        count = np.int64(propagate_protein(graph, rows, protein, workspace))
+        begin = out.start[protein]
+        out.start[protein + 1] = begin + count
+        for i in range(min(count, len(out.terms) - begin)):
+            out.terms[begin + i] = workspace.terms[i]
+            out.scores[begin + i] = workspace.scores[i]
 
 
 def propagate_rows(graph: Graph, rows: Rows) -> Rows:
     """Rows with every ancestor, each protein's terms distinct and in order."""
-    out, scratch = Rows(np.zeros(len(rows.start), np.int64), rows.terms[:0], rows.scores[:0]), Scratch.of(graph)
-    _climb_all(graph, rows, scratch, out, False)
-    out = Rows(out.start, np.empty(out.start[-1], np.uint32), np.empty(out.start[-1]))
-    _climb_all(graph, rows, scratch, out, True)
-    return out
+    workspace = Workspace.of(graph)
+    start = np.zeros(len(rows.start), np.int64)
+    if rows.start[0] == rows.start[-1]:
+        return Rows(start, np.empty(0, np.uint32), np.empty(0))
+    _propagate_each(graph, rows, workspace, Rows(start, np.empty(0, np.uint32), np.empty(0)))  # to learn the size
+    propagated = Rows(start, np.empty(start[-1], np.uint32), np.empty(start[-1]))
+    _propagate_each(graph, rows, workspace, propagated)
+    return propagated
 
 
-def propagate(ontology: Ontology, scores: Any) -> csr_array:
+def propagate(ontology: Ontology, scores: sparray | Floats) -> csr_array:
     """A sparse proteins-by-terms matrix in which each term has the highest score among itself and its descendants."""
     from scipy.sparse import csr_array
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, cast, get_args, get_type_hints
+from typing import Any, Literal, NamedTuple, cast, get_args, get_type_hints
 
 import numpy as np
 
-from cafabench.datasets.arrays import Floats
+from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.ontology import Spellings
 from cafabench.metrics.table import Metric, metric_named
 from cafabench.runtime.errors import InputError
@@ -20,6 +20,14 @@ Norm = Literal["cafa", "pred", "gt"]
 Propagation = Literal["max", "fill"]
 Cell = tuple[str, str]
 """An aspect and a subset."""
+
+
+class Thresholds(NamedTuple):
+    reported: Floats
+    cutoffs: Floats  # the lowest score that passes each
+
+    def take(self, positions: Ints | list[int]) -> "Thresholds":
+        return Thresholds(self.reported[positions], self.cutoffs[positions])
 
 
 @dataclass(frozen=True)
@@ -86,18 +94,18 @@ class Protocol:
         terms = [share * value for cell, share in shares.items() if (value := values[cell]) is not None]
         return sum(terms) if terms and len(terms) == len(shares) else None
 
-    def thresholds(self, scores: Floats) -> tuple[Floats, Floats]:
-        """The thresholds as reported, and the lowest score that passes each."""
+    def thresholds(self, scores: Floats) -> Thresholds:
+        """The thresholds at which these scores are tallied."""
         if self.step == "exact":
             distinct = np.unique(scores[scores > 0]) if scores.any() else np.ones(1)
-            return distinct, distinct
+            return Thresholds(distinct, distinct)
         if self.cafaeval:
             drifting = np.arange(self.step, 1, self.step)
-            return drifting, drifting
+            return Thresholds(drifting, drifting)
         decimals = np.round(np.arange(1, int(1 / self.step + 1e-9) + 1) * self.step, 12)
         # Compare as 32-bit floats do: 0.06 stored as one is 0.0599999987, and must still pass 0.06.
         single = decimals.astype(np.float32)
-        return decimals, (single.astype(float) + np.nextafter(single, np.float32(0))) / 2
+        return Thresholds(decimals, (single.astype(float) + np.nextafter(single, np.float32(0))) / 2)
 
 
 _TYPES = get_type_hints(Protocol)

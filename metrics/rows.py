@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from cafabench.datasets.arrays import Floats, Ints, Triples
+from cafabench.datasets.arrays import Floats, Ints, Mask, Triples
+from cafabench.runtime.compiled import compiled
 
 
 class Rows(NamedTuple):
@@ -14,6 +14,14 @@ class Rows(NamedTuple):
     start: Ints
     terms: Ints
     scores: Floats
+
+    def proteins(self) -> Ints:
+        """The protein of each entry."""
+        return np.repeat(np.arange(len(self.start) - 1), np.diff(self.start))
+
+    def where(self, kept: Mask) -> "Rows":
+        """These rows with only some of their entries."""
+        return Rows(np.concatenate([[0], np.cumsum(kept)])[self.start], self.terms[kept], self.scores[kept])
 
 
 def frozen(values: np.ndarray, dtype: type) -> np.ndarray:
@@ -47,13 +55,13 @@ def group(blocks: list[Triples], proteins: int, part_of: Ints, parts: int) -> li
     return [Rows(start[part * proteins : (part + 1) * proteins + 1], terms, scores) for part in range(parts)]
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _count(protein: Ints, term: Ints, part_of: Ints, proteins: int, counts: Ints) -> None:
     for i in range(len(term)):
         counts[part_of[term[i]] * proteins + protein[i]] += 1
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _place(
     protein: Ints, term: Ints, score: Floats, part_of: Ints, proteins: int, cursor: Ints, terms: Ints, scores: Floats
 ) -> None:

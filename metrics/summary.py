@@ -40,8 +40,12 @@ def summary(
     jobs: int | None = None,
     split: str | None = None,
 ) -> ScoreRow:
+    return score_row(Observed(benchmark, predicted, swept, jobs), auc, split)
+
+
+def score_row(measures: Observed, auc: bool = True, split: str | None = None) -> ScoreRow:
     """Every metric of the table, and the point of the curve at which Fmax is reached."""
-    measures, protocol = Observed(benchmark, predicted, swept, jobs), benchmark.protocol
+    benchmark, protocol = measures.benchmark, measures.benchmark.protocol
     precision, recall, f = measures.plain.averaged(protocol.average)
     peak = best(f)
     row: dict[str, object] = {
@@ -49,7 +53,7 @@ def summary(
         "subset": benchmark.subset,
         "n": benchmark.size,
         "fmax": float(f.max()),
-        "threshold": float(swept.thresholds[peak]) if measures.plain.covered[peak] else None,
+        "threshold": float(measures.swept.thresholds[peak]) if measures.plain.covered[peak] else None,
         "precision": float(precision[peak]),
         "recall": float(recall[peak]),
     }

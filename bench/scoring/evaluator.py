@@ -11,6 +11,8 @@ from cafabench.datasets.arrays import Triples
 from cafabench.metrics.areas import areas
 from cafabench.metrics.benchmark import Benchmark, benchmarks, by_part
 from cafabench.metrics.curves import Curve, best
+from cafabench.metrics.measures import Observed
+from cafabench.metrics.protocols import Thresholds
 from cafabench.metrics.rows import Rows
 from cafabench.metrics.summary import summary
 from cafabench.metrics.sweep import Sweep, sweep
@@ -65,6 +67,10 @@ class Evaluator:
         for benchmark in self.benchmarks:
             yield benchmark, parts[benchmark.part], sweep(benchmark, parts[benchmark.part], jobs=self.jobs)
 
+    def measures(self, predictions: Any) -> Iterator[Observed]:
+        parts = self.read(predictions)
+        return (Observed.of(benchmark, parts[benchmark.part], self.jobs) for benchmark in self.benchmarks)
+
     def scores(self, predictions: Any, auc: bool = True) -> list[ScoreRow]:
         """What calling the evaluator gives, as plain values."""
         return [summary(*swept, auc, self.jobs, self.reference.split) for swept in self.sweeps(predictions)]
@@ -81,7 +87,7 @@ class Evaluator:
 
         def table(benchmark: Benchmark, predicted: Rows, swept: Sweep) -> dict[str, Any]:
             at = best(Curve.of(benchmark, swept.sums).averaged(self.protocol.average)[2])
-            one = swept.thresholds[[at]], swept.lowest[[at]]
+            one = Thresholds(swept.thresholds, swept.cutoffs).take([at])
             sums = sweep(benchmark, predicted, one, per_protein=True, jobs=self.jobs).sums[:, 0]
             measures = _measures(benchmark, sums, alone=True)
             measures["precision"] = np.where(measures.pop("coverage") > 0, measures["precision"], np.nan)
@@ -99,8 +105,8 @@ class Evaluator:
             named = self.reference.ontology.table.select(["term", "name"]).take(terms).to_pydict()
             return {
                 **named,
-                "positives": found.positives[terms],
-                "negatives": found.negatives[terms],
+                "positives": found.positives[terms].astype(int),
+                "negatives": found.negatives[terms].astype(int),
                 "auc": found.term_auc[terms],
             }
 
@@ -114,7 +120,7 @@ class Predictions(list[Rows]):
 def _measures(benchmark: Benchmark, sums: Any, alone: bool = False) -> dict[str, Any]:
     """Columns for sums over proteins, or for each protein `alone`."""
     plain, weighted = (
-        Curve(sums[:, kind], 1, benchmark.true_worth[benchmark.members, kind])
+        Curve(sums[:, kind], 1, benchmark.truth_sizes[benchmark.members, kind])
         if alone
         else Curve.of(benchmark, sums, bool(kind))
         for kind in (0, 1)
