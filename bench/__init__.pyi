@@ -1,6 +1,11 @@
 # The public names. `__init__.py` reads this list, and imports each name when it is first used.
 from .annotation.explain import explain as explain
+from .annotation.predict import annotate as annotate
 from .annotation.predict import predict as predict
+from .annotation.summary import Summary as Summary
+from .annotation.validation.findings import Finding as Finding
+from .annotation.validation.findings import Validation as Validation
+from .annotation.validation.validate import validate as validate
 from .datasets.catalog import load_split as load_split
 from .datasets.readers.obo import read_ontology as read_ontology
 from .datasets.split import Split as Split

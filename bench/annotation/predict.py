@@ -1,63 +1,166 @@
-"""Annotating new sequences."""
+"""Annotating new sequences: as a table with `predict`, or into a file with `annotate`."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from cafabench.datasets.catalog import load_split
+from cafabench.annotation.annotations import Annotations
+from cafabench.annotation.annotator import DEFAULT_SPLIT, Annotator, training_split
+from cafabench.annotation.calibration import calibrated_cutoffs
+from cafabench.annotation.formats import format_named, scored_rows
+from cafabench.annotation.summary import Summary, figure_format
+from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.readers.text import FilePath
-from cafabench.metrics.propagation import propagate, without_implied
-from cafabench.runner.direct import one_method, scores_of
-from cafabench.runtime.errors import log
+from cafabench.datasets.search.programs import PROGRAMS
+from cafabench.datasets.split import Split
+from cafabench.runner.direct import one_method
+from cafabench.runtime.errors import InputError, log
+from cafabench.runtime.files import check_output, open_output
 
-BATCH = 5000  # sequences at a time, which bounds memory
-_CHUNK = 250
+if TYPE_CHECKING:
+    import pandas as pd
+
+LOWEST_SCORE = 0.01
+CONFIDENT_SCORE = 0.5
 
 
 def predict(
     fasta: FilePath,
-    method: Any = "stack",
+    method: str | Callable[..., object] = "stack",
     *,
-    split: Any = "human",
+    split: FilePath | Split = DEFAULT_SPLIT,
+    precision: float | None = None,
+    min_score: float = LOWEST_SCORE,
     top: int = 500,
-    min_score: float = 0.01,
     ancestors: bool = False,
     taxon: int | None = None,
+    ontology: FilePath | Ontology | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """GO terms for each sequence, learned from a split's training data: at most `top` for each protein and aspect.
+    """GO terms for each sequence: live, possible in its organism, and the most informative first.
 
-    A term whose score a descendant implies is listed only with `ancestors`. Of equal scores, the rarer term is first.
+    Args:
+        fasta: The protein sequences; `-` for standard input.
+        method: A method's name, such as `smiss[search=psiblast]`, a plug-in file, or a function with `@predictor`.
+        split: Whose training data to learn from. The default is downloaded once; `human` comes with the package.
+        precision: Keep the terms that reach this precision, as calibrated for each aspect on the validation part.
+        min_score: Keep the terms with at least this score.
+        top: The most terms for one protein in one aspect.
+        ancestors: Also list a term whose score a descendant implies. Rows then go by score.
+        taxon: The sequences' NCBI taxon. By default each header's `OX=`, else the domain that the hits suggest.
+        ontology: The GO to give terms in, as an OBO file or an `Ontology`. By default the newest bundled one.
+        seed: Seeds the method.
+
+    Returns:
+        A row for each protein and term, with the columns `protein`, `aspect`, `term`, `name`, `score`, `evidence`
+        ("known", "homologue", "no homologue" or "no homologue has it"), `hit` (the best training protein with the
+        term), its `identity`, `taxon`, `method` and `search`.
+
+    Raises:
+        InputError: If the file is not protein FASTA, or a taxon is from a domain that the training data lacks.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> _ = Path("new.fasta").write_text(f">new OX=9606\\n{task.sequences()[0]}\\n")
+        >>> terms = cafabench.predict("new.fasta", "blast-knn[search=diamond]", split="human", top=1)
+        >>> terms.aspect.tolist()
+        ['MF', 'BP', 'CC']
     """
-    proteins, chosen = read_fasta(fasta, taxon), one_method(method, True)
-    task = load_split(split).task(seed=seed).for_sequences(proteins)
-    ontology, targets, frames = task.ontology, task.target_rows, []
-    for start in range(0, len(proteins), BATCH):
-        task = task.with_targets(targets[start : start + BATCH])
-        scores = scores_of(chosen, task)
-        for first in range(0, scores.shape[0], _CHUNK):
-            found = propagate(ontology, scores[first : first + _CHUNK])
-            found = (found if ancestors else without_implied(ontology, found)).tocoo()
-            rows = pd.DataFrame({"row": start + first + found.row, "at": found.col, "score": found.data})
-            rows = rows.assign(part=ontology.aspect_of[found.col])[
-                (found.data >= min_score) & ~ontology.is_root[found.col]
-            ]
-            rows = rows.iloc[np.lexsort((task.frequency[rows["at"]], -rows["score"], rows["part"], rows["row"]))]
-            frames.append(rows.groupby(["row", "part"]).head(top))
-    rows = pd.concat(frames)
-    if silent := len(proteins) - rows["row"].nunique():
-        log.warning("%s predicts nothing for %d of %d sequences.", chosen.label, silent, len(proteins))
-    table = pa.table(
-        {
-            "protein": proteins["protein"].take(rows["row"].to_numpy()),
-            "aspect": pa.array(list(ontology.aspects)).take(rows["part"].to_numpy()),
-            **{name: ontology.table[name].take(rows["at"].to_numpy()) for name in ("term", "name")},
-            "score": rows["score"].to_numpy(),
-        }
+    annotations = _annotations(fasta, method, split, precision, min_score, top, ancestors, taxon, ontology, seed)
+    return pa.concat_tables(scored_rows(annotations)).to_pandas()
+
+
+def annotate(
+    fasta: FilePath,
+    out: FilePath,
+    method: str | Callable[..., object] = "stack",
+    *,
+    format: str = "tsv",
+    summary: FilePath | None = None,
+    author: str = "cafabench",
+    split: FilePath | Split = DEFAULT_SPLIT,
+    precision: float | None = None,
+    min_score: float | None = None,
+    top: int | None = None,
+    ancestors: bool = False,
+    taxon: int | None = None,
+    ontology: FilePath | Ontology | None = None,
+    seed: int = 0,
+) -> Summary:
+    """Write what `predict` gives to a file, batch by batch, as `bench predict` does.
+
+    Args:
+        fasta: The protein sequences; `-` for standard input.
+        out: The file to write; `-` for standard output.
+        method: As for `predict`, as are `split`, `precision`, `ancestors`, `taxon`, `ontology` and `seed`.
+        format: `table`, `tsv`, `json`, `gaf`, `gmt`, `topgo`, `kaggle` or `cafa`.
+        summary: Also draw the commonest functions into this PNG, PDF or SVG file.
+        author: The team's name in a CAFA submission.
+        min_score: By default 0.01. For `gaf`, `gmt` and `topgo`, which hold no scores, it is 0.5 without a `precision`.
+        top: The most terms for one protein in one aspect: by default 5 in a `table`, else 500.
+
+    Returns:
+        The counts of annotated proteins. Printing it gives the share in each aspect.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> _ = Path("new.fasta").write_text(f">new OX=9606\\n{task.sequences()[0]}\\n")
+        >>> method = "blast-knn[search=diamond]"
+        >>> counts = cafabench.annotate("new.fasta", "new.gaf", method, format="gaf", split="human")
+        >>> counts.proteins, Path("new.gaf").read_text().splitlines()[0]
+        (1, '!gaf-version: 2.2')
+    """
+    form, inputs = format_named(format, author), [fasta, method, split, ontology]
+    check_output(Path(out), inputs)
+    if summary:
+        figure_format(Path(summary))
+        check_output(Path(summary), inputs)
+    if min_score is None:
+        min_score = LOWEST_SCORE if form.has_scores or precision else CONFIDENT_SCORE
+    annotations = _annotations(
+        fasta, method, split, precision, min_score, top or form.top, ancestors, taxon, ontology, seed
     )
-    return table.to_pandas().assign(method=chosen.label, search=chosen.search or "none")
+    with open_output(Path(out), inputs) as file:
+        for text in form.write(annotations):
+            file.write(text.encode())
+    log.info("%s\n%s", annotations.provenance, annotations.summary)
+    if summary:
+        annotations.summary.draw(Path(summary))
+    return annotations.summary
+
+
+def _annotations(
+    fasta: FilePath,
+    method: str | Callable[..., object],
+    split: FilePath | Split,
+    precision: float | None,
+    min_score: float,
+    top: int,
+    ancestors: bool,
+    taxon: int | None,
+    ontology: FilePath | Ontology | None,
+    seed: int,
+) -> Annotations:
+    if precision is not None and not 0 < precision < 1:
+        raise InputError(f"The precision must lie between 0 and 1, such as 0.7, not {precision:g}.")
+    proteins, chosen = read_fasta(fasta, taxon), one_method(method, new_sequences=True)
+    if chosen.search != "diamond" and not PROGRAMS["diamond"].installed:
+        log.warning(
+            "DIAMOND is not installed. It searches many sequences 15 times faster than blastp, and 50 times faster "
+            "than pyhmmer: `apt install diamond-aligner`, or `conda install -c bioconda diamond`."
+        )
+    annotator = Annotator.of(chosen, training_split(split), ontology, seed)
+    targets, aspects = annotator.targets(proteins), annotator.ontology.aspects
+    if precision:
+        calibrated = calibrated_cutoffs(annotator, precision)
+        cutoffs = confident = {aspect: max(min_score, calibrated.get(aspect, np.inf)) for aspect in aspects}
+    else:
+        cutoffs = dict.fromkeys(aspects, min_score)
+        confident = dict.fromkeys(aspects, max(min_score, CONFIDENT_SCORE))
+    return Annotations(annotator, targets, cutoffs, confident, top, ancestors)

@@ -1,39 +1,51 @@
-"""Predictions as a list to read, a TSV file, a CAFA submission or a Kaggle submission."""
+"""Writing predictions as a Kaggle or CAFA submission."""
 
-from itertools import groupby
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
-from cafabench.report.tables import cell_text, delimited
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
-CAFA_TERMS = 1500  # for each protein
+from cafabench.annotation.competitions import MAX_TERMS, competition_named
+from cafabench.annotation.ranking import by_score
+from cafabench.datasets.ontology import Ontology
+from cafabench.metrics.propagation import propagate
 
-
-def listing(predicted: Any) -> str:
-    """Names come last, so that lines need no layout, which would take minutes for a proteome."""
-    rows, lines = predicted[["protein", "aspect", "term", "score", "name"]].to_numpy(object).tolist(), []
-    for protein, terms in groupby(rows, lambda row: row[0]):
-        listed = (cell_text(f"  {aspect}  {term}  {score:.3f}  {name}") for _, aspect, term, score, name in terms)
-        lines += [cell_text(protein), *listed, ""]
-    return "".join(f"{line}\n" for line in lines)
+_PROTEINS_AT_ONCE = 250
 
 
-def tsv(predicted: Any) -> str:
-    return delimited(predicted.round({"score": 6}), "\t")
+def submission(
+    batches: Iterable[tuple[Sequence[str], csr_array]],
+    ontology: Ontology,
+    competition: str = "kaggle",
+    *,
+    author: str = "cafabench",
+    keywords: str = "other functional information",
+    top: int = 500,
+) -> Iterator[str]:
+    """The text of a submission, piece by piece, from batches of protein ids and their proteins-by-terms scores.
 
-
-def _rows(predicted: Any, decimals: int) -> str:
-    """Neither challenge takes a score of 0."""
-    kept = predicted[predicted.groupby("protein")["score"].rank(method="first", ascending=False) <= CAFA_TERMS]
-    scores = kept["score"].clip(lower=10.0**-decimals)
-    return "".join(
-        map(f"{{}}\t{{}}\t{{:.{decimals}f}}\n".format, kept["protein"].tolist(), kept["term"].tolist(), scores.tolist())
-    )
-
-
-def kaggle(predicted: Any) -> str:
-    return _rows(predicted, 3)
-
-
-def cafa(predicted: Any, author: str) -> str:
-    keywords = "sequence alignment" if (predicted["search"] != "none").any() else "other functional information"
-    return f"AUTHOR {'_'.join(author.split())}\nMODEL 1\nKEYWORDS {keywords}.\n{_rows(predicted, 2)}END\n"
+    Each protein keeps its `top` best terms in each aspect, within the competition's limit. Every ancestor of a term is
+    listed too, with at least its score, so the file can be averaged with others row by row.
+    """
+    rules = competition_named(competition)
+    top = min(top, MAX_TERMS // len(ontology.aspects))
+    steps = 10**rules.decimals
+    written_scores = pa.array([f"{step / steps:.{rules.decimals}f}\n" for step in range(steps + 1)])
+    if rules.framed:
+        yield f"AUTHOR {'_'.join(author.split()) or 'cafabench'}\nMODEL 1\nKEYWORDS {keywords}.\n"
+    for proteins, scores in batches:
+        for start in range(0, len(proteins), _PROTEINS_AT_ONCE):
+            part = slice(start, start + _PROTEINS_AT_ONCE)
+            best = by_score(ontology, propagate(ontology, scores[part]), top)
+            step = np.rint(best.score * steps).astype(int)
+            allowed = step > 0  # neither competition takes a score of 0
+            fields = (
+                pa.array(proteins[part], pa.string()).take(best.protein[allowed]),
+                ontology.table["term"].take(best.term[allowed]),
+                written_scores.take(step[allowed]),
+            )
+            yield "".join(pc.binary_join_element_wise(*fields, "\t").to_pylist())
+    if rules.framed:
+        yield "END\n"

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import cafabench
-from cafabench.cli import cache, check, compare, embed, predict, run, score, split, study
+from cafabench.cli import cache, check, compare, embed, predict, run, score, split, study, validate
 from cafabench.runtime.errors import InputError, MethodFailed, log
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
 )
-for commands in (run, score, compare, check, predict, embed):
+for commands in (run, score, compare, check, predict, validate, embed):
     app.add_typer(commands.app)
 app.add_typer(split.app, name="split")
 app.add_typer(study.app, name="study")

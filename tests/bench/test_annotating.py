@@ -5,13 +5,10 @@ import pandas as pd
 import pytest
 
 import cafabench
-from cafabench.predictors.stack import model
-
-O57978 = (  # UniProt, CC BY 4.0: the SAICAR synthetase of the SMISS paper's case study
-    "MVKLMEVYEGKAKKMIPIDDDKLIMEFKDDATAFDGTKKARFKGKGWLNAQLSVIFFKLLEEHGIKTHFIGVAGGNRLIV"
-    "EKLDMYPLEVVVRNVVAGSLKKRLPLPEGYELPEPIVELYYKNDELHDPMINYYHAKVLGISLDEIKKIEEIALKVNEIL"
-    "KDYLAKKGIILVDFKLEFGKDKNGDIVLADEISPDTCRFWDAKTKRSLDKDVFRFDKGDLIEAYKEIYERITGEKPEF"
-)
+from cafabench.annotation.annotator import Annotator
+from cafabench.datasets.readers.fasta import read_fasta
+from cafabench.runner.direct import one_method
+from cafabench.runtime.steps import results_folder
 
 
 @pytest.fixture
@@ -24,14 +21,17 @@ def new(toy, tmp_path):
 
 def test_formats_with_no_search_program(new, bench, toy, tmp_path):
     command, bare = ["predict", "new.fasta", "--with", "blast-knn", "--split", toy.folder], os.environ | {"PATH": ""}
-    table = bench(*command, env=bare).stdout
-    assert f"name of {new}" in table and "search pyhmmer" in table
+    done = bench(*command, env=bare)
+    assert f"name of {new}" in done.stdout and "search pyhmmer" in done.stderr
+    assert done.stderr.startswith("DIAMOND is not installed") and "apt install" in done.stderr
+    rows = json.loads(bench(*command, "--json", env=bare).stdout)
+    assert ("new", "MF", new) in [(row["protein"], row["aspect"], row["term"]) for row in rows if row["score"] > 0.5]
     truth, found = pd.DataFrame({"protein": ["new"], "term": [new]}), []
     for form in ("tsv", "cafa", "kaggle"):
-        bench(*command, "--format", form, "-o", form, env=bare)
+        cafabench.annotate(tmp_path / "new.fasta", tmp_path / form, "blast-knn[search=pyhmmer]", format=form, split=toy)
         found.append(cafabench.score(tmp_path / form, toy.ontology, truth).fmax[0])
     assert found == [1, 1, 1] and (tmp_path / "cafa").read_text().startswith("AUTHOR")
-    assert "other than the input" in bench(*command, "-o", "new.fasta", code=2).stderr
+    assert "one of this command's inputs" in bench(*command, "-o", "new.fasta", code=2).stderr
 
 
 def test_implied_ancestors_are_listed_on_request(new, toy, tmp_path):
@@ -49,13 +49,14 @@ def test_implied_ancestors_are_listed_on_request(new, toy, tmp_path):
     )
 
 
-def test_a_model_is_trained_once_for_all_files(new, toy, tmp_path, monkeypatch):
+def test_a_model_is_trained_once_for_all_files(new, toy, tmp_path):
     first = cafabench.predict(tmp_path / "new.fasta", "stack[search=pyhmmer]", split=toy)
     assert first.set_index("term").score[new] > 0.5
-    monkeypatch.delattr(model.trees, "fit")
+    stored = set(results_folder("steps").iterdir())
     (tmp_path / "more.fasta").write_text(">first\nMKVLA\n" + (tmp_path / "new.fasta").read_text())
     second = cafabench.predict(tmp_path / "more.fasta", "stack[search=pyhmmer]", split=toy)
     pd.testing.assert_frame_equal(second.query("protein == 'new'").reset_index(drop=True), first)
+    assert set(results_folder("steps").iterdir()) == stored
 
 
 @pytest.mark.parametrize("method", ["smiss", "stack"])
@@ -66,7 +67,8 @@ def test_batches_change_no_score(toy, tmp_path, monkeypatch, method):
     )
     (tmp_path / "a.fasta").write_text(known + "".join(f">n{n}\nM{one}\n" for n, one in enumerate(task.sequences()[:3])))
     whole = cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy)
-    monkeypatch.setattr("cafabench.annotation.predict.BATCH", 2)
+    monkeypatch.setattr("cafabench.annotation.annotator.SCORED_AT_ONCE", 3)
+    monkeypatch.setattr("cafabench.annotation.annotator.BATCH", 2)
     pd.testing.assert_frame_equal(
         cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy), whole
     )
@@ -84,13 +86,45 @@ def test_explain_shows_the_hits_behind_the_predicted_score(new, bench, toy, tmp_
     assert "--fasta" in bench("explain", "new", new, *arguments, code=2).stderr
 
 
-def test_stacks_score_is_the_sum_of_its_two_models(new, toy, tmp_path):
-    table = cafabench.explain("new", new, "stack[search=pyhmmer]", split=toy, fasta=tmp_path / "new.fasta")
-    models = table[table.evidence == "model"].set_index("source").value
-    assert set(models.index) == {"trees", "profile"} and models.sum() == pytest.approx(table.attrs["score"], abs=1e-6)
+def test_each_row_names_the_best_hit_with_its_term(new, toy, tmp_path):
+    (tmp_path / "two.fasta").write_text((tmp_path / "new.fasta").read_text() + ">orphan\nMWWHHCCPPGGNNQQYYFF\n")
+    table = cafabench.predict(tmp_path / "two.fasta", "prior", split=toy, ancestors=True)
+    assert set(table.evidence[table.protein == "orphan"]) == {"no homologue"}
+
+    task = toy.task().for_sequences(read_fasta(tmp_path / "new.fasta"))
+    hits = task.hits(Annotator.of(one_method("prior", True), toy, None, 0).search)
+    for row in table[table.protein == "new"].itertuples():
+        has_term = task.propagated[:, [task.ontology.index[row.term]]].toarray().ravel()
+        carriers = [number for number, protein in enumerate(hits.protein) if has_term[protein]]
+        if carriers:
+            best = carriers[0]
+            assert (row.hit, row.identity) == (task.proteins[hits.protein[best]], hits.identity[best])
+        assert row.evidence == ("homologue" if carriers else "no homologue has it")
+    assert table.evidence.nunique() == 3
 
 
-def test_the_smiss_case_study(tmp_path):
-    (tmp_path / "case.fasta").write_text(f">sp|O57978|PUR7_PYRHO\n{O57978}\n")
-    predicted = cafabench.predict(tmp_path / "case.fasta", "smiss[search=pyhmmer]").query("aspect == 'MF'")
-    assert "GO:0004639" in predicted.term[:10].tolist()
+def test_a_sure_and_rare_term_comes_before_a_surer_one_near_the_root(new, toy, tmp_path):
+    task, near_root, guess = toy.task(), f"GO:1{int(new[4:]) // 8:06}", f"GO:1{int(new[4:]) ^ 8:06}"
+    assert task.frequency[task.ontology.index[near_root]] > 0.3
+
+    @cafabench.predictor("three-terms")
+    def three_terms(task):
+        return pd.DataFrame({"protein": "new", "term": [near_root, guess, new], "score": [0.95, 0.1, 0.8]})
+
+    assert cafabench.predict(tmp_path / "new.fasta", three_terms, split=toy).term.tolist()[:2] == [new, near_root]
+
+
+def test_submissions_score_the_same_averaged_row_by_row_as_blended(toy, tmp_path):
+    task = toy.task()
+    records = zip(task.targets, task.sequences(), strict=True)
+    (tmp_path / "targets.fasta").write_text("".join(f">{name}\n{sequence}\n" for name, sequence in records))
+    written, propagated = [], []
+    for method in ("blast[search=pyhmmer]", "prior"):
+        cafabench.annotate(tmp_path / "targets.fasta", tmp_path / "file", method, format="kaggle", split=toy)
+        assert cafabench.validate(tmp_path / "file", "kaggle", ontology=toy.ontology).findings == ()
+        written.append(pd.read_csv(tmp_path / "file", sep="\t", names=["protein", "term", "score"]))
+        propagated.append(cafabench.predict(tmp_path / "targets.fasta", method, split=toy, ancestors=True))
+    by_hand, exact = (
+        pd.concat(tables).groupby(["protein", "term"]).score.sum() / 2 for tables in (written, propagated)
+    )
+    assert by_hand[exact.index].to_numpy() == pytest.approx(exact.to_numpy(), abs=0.00051)

@@ -1,0 +1,161 @@
+"""From a method's scores to annotations: live terms, possible in the organism, joined by those already known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from cafabench.annotation import organisms as organism
+from cafabench.annotation.entries import where
+from cafabench.annotation.homologues import NONE, same_proteins
+from cafabench.annotation.live_terms import Translation, is_go
+from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
+from cafabench.datasets.catalog import load_split
+from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.readers.text import FilePath
+from cafabench.datasets.search.hits import Hits
+from cafabench.datasets.search.programs import PROGRAMS
+from cafabench.datasets.split import Split
+from cafabench.datasets.task import Task
+from cafabench.datasets.taxon_constraints import ORGANELLES, TaxonConstraints, taxon_constraints
+from cafabench.runner.direct import scores_of
+from cafabench.runner.methods import Method
+from cafabench.runtime.errors import InputError, log
+from cafabench.runtime.progress import progress
+
+DEFAULT_SPLIT = "lafa"
+SCORED_AT_ONCE = 2500  # sequences given to the method, which bounds its memory
+BATCH = 250
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Sequences to annotate. Each array has an entry for each of them."""
+
+    task: Task
+    hits: Hits
+    taxa: Ints  # as given, else the inferred domain, else 0
+    organisms: Ints  # what the constraints go by: the same, but the inferred domain for a taxon that we don't know
+
+    def __len__(self) -> int:
+        return len(self.taxa)
+
+    def part(self, start: int, stop: int) -> Targets:
+        task = self.task.with_targets(self.task.target_rows[start:stop])
+        hits = self.hits.where((self.hits.query >= start) & (self.hits.query < stop))
+        hits = replace(hits, query=hits.query - start, shape=(len(task.target_rows), hits.shape[1]))
+        return Targets(task, hits, self.taxa[start:stop], self.organisms[start:stop])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some targets with their annotations. The matrices are targets by terms, and propagated."""
+
+    targets: Targets
+    predicted: csr_array
+    known: csr_array  # 1 for each term that the training data gives the target itself
+    same_protein: Ints  # the training protein that each target is, or NONE
+
+    def reaching(self, cutoffs: Floats) -> Batch:
+        """Without the predictions below their term's cut-off."""
+        return replace(self, predicted=where(self.predicted, self.predicted.data >= cutoffs[self.predicted.indices]))
+
+    @cached_property
+    def scores(self) -> csr_array:
+        return self.predicted.maximum(self.known)
+
+    @cached_property
+    def has_homologue(self) -> Mask:
+        """For each target, whether it hits a training protein other than itself."""
+        hits = self.targets.hits
+        others = hits.protein != self.same_protein[hits.query]
+        return np.bincount(hits.query[others], minlength=len(self.targets)) > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Annotator:
+    split: Split
+    method: Method
+    translation: Translation
+    constraints: TaxonConstraints
+    seed: int
+
+    @classmethod
+    def of(cls, method: Method, split: Split, ontology: FilePath | Ontology | None, seed: int) -> Annotator:
+        translation = Translation.of(split.ontology, ontology)
+        return cls(split, method, translation, _constraints_for(translation.target), seed)
+
+    @property
+    def ontology(self) -> Ontology:
+        """The one that annotations are given in."""
+        return self.translation.target
+
+    @property
+    def search(self) -> str:
+        """The program that finds the evidence, which a method without a search needs too."""
+        return self.method.search or next(name for name in ("diamond", "blastp", "pyhmmer") if PROGRAMS[name].installed)
+
+    @cached_property
+    def task(self) -> Task:
+        return self.split.task(seed=self.seed)
+
+    @cached_property
+    def taxon_filter(self) -> organism.TaxonFilter:
+        return organism.TaxonFilter(self.constraints, self.ontology)
+
+    def targets(self, proteins: pa.Table) -> Targets:
+        """Search for the proteins' homologues, and settle each one's organism."""
+        task, given = self.task.for_sequences(proteins), to_numpy(proteins["taxon"])
+        taxa = np.where(given > 0, given, task.taxa[task.target_rows])
+        organism.refuse_foreign(task, taxa, self.split.name)
+        targets = Targets(task, task.hits(self.search), taxa, taxa)
+        unplaced = organism.domains(taxa) == organism.UNKNOWN
+        if not (unplaced.any() and self.constraints.constraints):
+            return targets
+        inferred = organism.inferred_domains(task, targets.hits.where(unplaced[targets.hits.query]))
+        organism.report_inference(inferred[unplaced])
+        return replace(targets, taxa=np.where(taxa > 0, taxa, inferred), organisms=np.where(unplaced, inferred, taxa))
+
+    def batches(self, targets: Targets) -> Iterator[Batch]:
+        with progress(f"Annotating with {self.method.label}", len(targets)) as advance:
+            for first in range(0, len(targets), SCORED_AT_ONCE):
+                group = targets.part(first, first + SCORED_AT_ONCE)
+                scores = scores_of(self.method, group.task)
+                for start in range(0, len(group), BATCH):
+                    part = group.part(start, start + BATCH)
+                    yield self.batch(part, scores[start : start + BATCH])
+                    advance(len(part))
+
+    def batch(self, targets: Targets, scores: csr_array) -> Batch:
+        """What becomes of the method's `scores` for these targets."""
+        same = same_proteins(targets.task, targets.hits, targets.organisms)
+        predicted = self.taxon_filter.apply(self.translation.of_scores(scores), targets.organisms)
+        known = self.translation.apply(targets.task.labels[same].multiply((same != NONE)[:, None]).tocsr())
+        return Batch(targets, predicted, where(known, self.taxon_filter.allows(known, targets.organisms)), same)
+
+
+def training_split(split: FilePath | Split) -> Split:
+    try:
+        return load_split(split)
+    except InputError as error:
+        if split != DEFAULT_SPLIT:
+            raise
+        raise InputError(
+            f"{error}\nThe training data, {DEFAULT_SPLIT}, needs the network once. Without one, use --split human, "
+            "which comes with the package but knows only eukaryotes."
+        ) from None
+
+
+def _constraints_for(ontology: Ontology) -> TaxonConstraints:
+    if not is_go(ontology):
+        return TaxonConstraints(())
+    try:
+        return taxon_constraints()
+    except InputError as error:
+        log.warning("%s\nWithout GO's taxon constraints, only organelles are kept from prokaryotes.", error)
+        return ORGANELLES

@@ -1,0 +1,1 @@
+"""Checking a submission against a competition's rules."""
