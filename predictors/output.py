@@ -1,36 +1,71 @@
 """What a method returns, checked and made a targets-by-terms matrix."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.datasets.readers.predictions import as_matrix, read_predictions
+from cafabench.datasets.arrays import Floats, Triples
+from cafabench.datasets.readers.account import Account
+from cafabench.datasets.readers.matrices import as_matrix
+from cafabench.datasets.readers.predictions import match_predictions
 from cafabench.datasets.task import Task
 from cafabench.datasets.vocabulary import Vocabulary
 from cafabench.runtime.errors import InputError
 
+Scores: TypeAlias = csr_array | Floats
+"""Targets by terms, sparse or dense."""
 
-def as_scores(task: Task, returned: Any) -> csr_array:
-    """A pair that was given twice stays twice, for the scorer to keep the higher."""
+_NAME = "the method's result"
+
+
+def checked_scores(task: Task, returned: object) -> tuple[Scores, Account]:
+    """The scores, dense only if they came so and that is smaller; and what became of a table's rows.
+
+    A pair that was given twice stays twice, for the scorer to keep the higher.
+    """
     shape = len(task.target_rows), len(task.terms)
     matrix = as_matrix(returned, task.targets, task.terms)
-    if matrix is None and not hasattr(returned, "columns"):
+    if hasattr(returned, "columns"):
+        ids = Vocabulary.of(task.targets), task.ontology.vocabulary()
+        reading = match_predictions(matrix or returned, task.ontology, *ids, _NAME)
+        return from_blocks(reading.scores, shape), reading.account
+    if matrix is None:
         raise InputError(
             f"The method returned {type(returned).__name__}, not a DataFrame or a targets-by-terms matrix."
         )
-    if matrix and not hasattr(returned, "columns"):
-        blocks = list(matrix.blocks("the method's result"))
-    else:
-        ids = Vocabulary.of(task.targets), task.ontology.vocabulary()
-        blocks = read_predictions(matrix or returned, task.ontology, *ids, "the method's result")
-    if not blocks:
+    matrix = matrix.checked(_NAME)
+    if not matrix.is_dense:
+        return csr_array(matrix.values), Account()
+    is_full = np.count_nonzero(matrix.values) * (4 + matrix.values.itemsize) > matrix.values.nbytes
+    return matrix.values if is_full else from_blocks(matrix.entries(), shape), Account()
+
+
+def as_scores(task: Task, returned: object) -> csr_array:
+    """`checked_scores` as a sparse matrix of doubles."""
+    return csr_array(checked_scores(task, returned)[0], dtype=float)
+
+
+def from_blocks(blocks: Iterable[Triples], shape: tuple[int, int]) -> csr_array:
+    """A matrix that keeps each row's entries in their order, repeats included."""
+    if not (columns := list(zip(*blocks, strict=True))):
         return csr_array(shape)
-    row, term, score = (
-        np.concatenate(column) if len(blocks) > 1 else column[0] for column in zip(*blocks, strict=True)
-    )
+    row, term, score = (np.concatenate(columns.pop(0)) for _ in range(3))  # each column's blocks are freed in turn
     order = slice(None) if (row[1:] >= row[:-1]).all() else np.argsort(row, kind="stable")
-    start = np.searchsorted(row[order], np.arange(shape[0] + 1, dtype=row.dtype)).astype(
-        np.int32 if len(row) < 2**31 else np.int64
-    )
-    return csr_array((score[order].astype(float, copy=False), term[order].astype(np.int32, copy=False), start), shape)
+    start = np.searchsorted(row[order], np.arange(shape[0] + 1, dtype=row.dtype))
+    index_type = np.int32 if len(row) < 2**31 else np.int64
+    return csr_array((score[order], term[order].astype(index_type, copy=False), start.astype(index_type)), shape)
+
+
+def without_repeats(scores: Scores) -> csr_array:
+    """A sparse matrix with the highest score of each pair, and no zeros."""
+    matrix = csr_array(scores, copy=True)
+    matrix.sort_indices()
+    if not matrix.has_canonical_format:
+        pairs = matrix.tocoo()
+        firsts = np.flatnonzero(np.diff(pairs.row, prepend=-1) | np.diff(pairs.col, prepend=-1))
+        highest = np.maximum.reduceat(pairs.data, firsts)
+        matrix = csr_array((highest, (pairs.row[firsts], pairs.col[firsts])), matrix.shape)
+    matrix.eliminate_zeros()
+    return matrix

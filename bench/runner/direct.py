@@ -1,33 +1,38 @@
 """Calling one method in this process, as `predict` and `explain` do."""
 
-from __future__ import annotations
-
+import traceback
 from dataclasses import replace
-from typing import Any
+
+from scipy.sparse import csr_array
 
 from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.task import Task
 from cafabench.predictors.output import as_scores
-from cafabench.runner.methods import Method, resolve_methods
-from cafabench.runtime.errors import InputError, MethodFailed, describe
+from cafabench.runner.methods import Method
+from cafabench.runner.specs import Spec, resolve_methods
+from cafabench.runtime.errors import InputError, MethodFailed, describe, keep_traceback
+from cafabench.runtime.seeding import seeded
 
 
-def one_method(spec: Any, new_sequences: bool) -> Method:
+def one_method(spec: Spec, new_sequences: bool) -> Method:
     """For new sequences, a method that searches uses the fastest program there is, unless told which."""
-    found = resolve_methods([spec])
-    if len(found) != 1 or not found[0].predictor:
+    method, *others = resolve_methods([spec])
+    if others or not method.predictor:
         raise InputError(f"{spec} must stand for one method, such as smiss or stack.")
-    if new_sequences and found[0].search and "search" not in found[0].chosen:
+    if new_sequences and method.search and "search" not in method.chosen:
         fastest = next(name for name in ("diamond", "blastp", "pyhmmer") if PROGRAMS[name].installed)
-        return replace(found[0], chosen=found[0].chosen | {"search": fastest})
-    return found[0]
+        return replace(method, chosen={**method.chosen, "search": fastest})
+    return method
 
 
-def scores_of(method: Method, task: Task) -> Any:
+def scores_of(method: Method, task: Task) -> csr_array:
+    """The method's checked predictions, as a matrix of targets by terms."""
     assert method.predictor
     try:
-        return as_scores(task, method.predictor.function(task, **method.chosen))
+        with method.imports(), seeded(task.seed):
+            return as_scores(task, method.predictor.function(task, **method.chosen))
     except (InputError, OSError):
         raise
     except Exception as error:
+        keep_traceback(method.label, traceback.format_exc())
         raise MethodFailed({method.label: describe(error)}) from error

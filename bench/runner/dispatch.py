@@ -1,14 +1,15 @@
 """Giving units of work to local cores or to a Dask cluster."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from cafabench.datasets.split import Split
 from cafabench.runner.methods import Method
-from cafabench.runner.units import Failure, Unit, execute, stop
+from cafabench.runner.processes import execute, stop
+from cafabench.runner.units import Failure, Unit
 from cafabench.runtime.cache import cache_folder
 from cafabench.runtime.errors import InputError, Unavailable
 from cafabench.runtime.progress import progress
@@ -17,14 +18,44 @@ from cafabench.runtime.threads import cores
 
 @dataclass(frozen=True)
 class Resources:
+    """Where methods run, for how long, and what they may reuse."""
+
     jobs: int | None = None
     scheduler: str | None = None
     timeout: float | None = None
     results: Path | None = None  # where predictions and shared steps are kept, if not in the cache
+    resume: bool = False  # reuse the finished units of users' code, too
 
     @property
     def folder(self) -> Path:
-        return self.results or cache_folder()
+        return (self.results or cache_folder()).absolute()
+
+
+def run_units(
+    todo: Sequence[tuple[Method, Unit]], split: Split, resources: Resources
+) -> Iterator[tuple[Method, Unit, Failure | None]]:
+    """Do the searches that the units need, then the units, and yield each as it ends."""
+    if not todo:
+        return
+    with ExitStack() as stack:
+        cluster = stack.enter_context(_cluster(resources.scheduler))
+        lacking = _search([method for method, _ in todo], split, cluster, resources.jobs)
+        yield from ((method, unit, lacking[method.search]) for method, unit in todo if method.search in lacking)
+        todo = [(method, unit) for method, unit in todo if method.search not in lacking]
+
+        at_once = max(1, min(cores(resources.jobs), len(todo)))
+        threads = 1 if cluster else cores(resources.jobs) // at_once
+        pool = cluster or stack.enter_context(ThreadPoolExecutor(at_once))
+        # The built-in methods are listed from the lightest, and the heaviest should start first.
+        todo.reverse()
+        futures = {pool.submit(execute, unit, threads, resources.timeout): (method, unit) for method, unit in todo}
+        stack.callback(lambda: [stop(unit) for _, unit in todo])
+        stack.callback(lambda: [future.cancel() for future in futures])
+        advance = stack.enter_context(progress("Running", len(futures)))
+        for future in as_completed(futures):
+            error = future.exception()
+            yield *futures[future], Failure(f"its worker was lost: {error!r}") if error else future.result()
+            advance(1)
 
 
 @contextmanager
@@ -41,43 +72,28 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
-        yield client.get_executor(pure=False)
-
-
-def run_units(
-    todo: Sequence[tuple[Method, Unit]], split: Split, resources: Resources
-) -> Iterator[tuple[Method, Unit, Failure | None]]:
-    """Do the searches that the units need, then the units, and yield each as it ends."""
-    if not todo:
-        return
-    with ExitStack() as stack:
-        cluster = stack.enter_context(_cluster(resources.scheduler))
-        lacking = _search(todo, split, cluster, resources.jobs)
-        yield from ((one, unit, lacking[one.search]) for one, unit in todo if one.search in lacking)
-        todo = [(one, unit) for one, unit in todo if one.search not in lacking]
-        at_once = max(1, min(cores(resources.jobs), len(todo)))
-        threads = 1 if cluster else cores(resources.jobs) // at_once
-        pool = cluster or stack.enter_context(ThreadPoolExecutor(at_once))
-        # The built-in methods are listed from the lightest, and the heaviest should start first.
-        futures = {pool.submit(execute, unit, threads, resources.timeout): (one, unit) for one, unit in reversed(todo)}
-        stack.callback(stop, [unit for _, unit in todo])
-        stack.callback(lambda: [future.cancel() for future in futures])
-        advance = stack.enter_context(progress("Running", len(futures)))
-        for future in as_completed(futures):
-            error = future.exception()
-            yield *futures[future], Failure(f"its worker was lost: {error!r}") if error else future.result()
-            advance(1)
+        try:
+            yield client.get_executor(pure=False)
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise InputError(
+                f"The Dask scheduler at {address} was lost. Finished units are kept: run again with --resume."
+            ) from error
 
 
 def _search(
-    todo: Sequence[tuple[Method, Unit]], split: Split, cluster: Executor | None, jobs: int | None
+    methods: Sequence[Method], split: Split, cluster: Executor | None, jobs: int | None
 ) -> dict[str | None, Failure]:
+    """Do the searches whose hits the split does not bring, and say of each that fails why."""
+    programs = dict.fromkeys(method.search for method in methods)
     lacking: dict[str | None, Failure] = {}
-    if programs := [program for program in dict.fromkeys(one.search for one, _ in todo) if program]:
+    if unfrozen := [program for program in programs if program and program not in split.manifest["searches"]]:
         task = split.task()
-        for program in programs:
+        targets = split.target_rows()
+        for program in unfrozen:
             try:
-                task.search(program, split.target_rows(), cluster, jobs)
+                task.search(program, targets[split.has_sequence[targets]], cluster, jobs)
             except InputError as error:
                 lacking[program] = Failure(str(error), isinstance(error, Unavailable))
     return lacking

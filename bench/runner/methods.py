@@ -1,53 +1,85 @@
 """What competes: a method with its parameters, or a file of ready predictions."""
 
-import difflib
-import itertools
-import math
-import os
-import re
-from collections import Counter
-from collections.abc import Iterable
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from cafabench.datasets.dates import checked_date
 from cafabench.datasets.search.programs import PROGRAMS
-from cafabench.predictors.parameters import convert
+from cafabench.datasets.split import Split
 from cafabench.predictors.plugins import Plugin
-from cafabench.predictors.registry import Predictor, installed, predictor_of
+from cafabench.predictors.registry import Predictor
+from cafabench.runner.sending import pack
+from cafabench.runtime.cache import digest
+from cafabench.runtime.dependencies import inputs_digest, is_reusable
 from cafabench.runtime.errors import InputError
-from cafabench.runtime.notation import parse
-from cafabench.scoring.sources import named
+from cafabench.runtime.fingerprint import code_digest, value_digest
+from cafabench.runtime.places import is_built_in
 
-MAX_GRID = 1000
+if TYPE_CHECKING:
+    from cafabench.scoring.sources import PredictionFiles
 
 
 @dataclass(frozen=True)
 class Method:
+    """One row of a leaderboard, before it has scores. It has either a `predictor` or `files`."""
+
     label: str
     predictor: Predictor | None = None
-    chosen: dict[str, Any] = field(default_factory=dict)  # the parameters that were given
-    file: Path | None = None
+    chosen: Mapping[str, object] = field(default_factory=dict)  # the parameters that were given
+    written: Mapping[str, str] = field(default_factory=dict)  # the same, as the user wrote them
+    plugin: Plugin | None = None  # the file that declares the predictor
+    files: PredictionFiles | None = None
+    alias: str | None = None  # the label that the user gave it, with [name=...]
     trained_on: str | None = None
     trained_until: str | None = None
     optional: bool = False  # it came with `--all`, and is skipped if it cannot run
+    notes: tuple[str, ...] = ()  # sentences that go with its row
+    unsearched_label: str | None = None  # its label before `on` added the split's search
 
     @property
-    def parameters(self) -> dict[str, Any]:
-        declared = self.predictor.parameters.values() if self.predictor else ()
-        return {one.name: one.default for one in declared if one.default is not one.empty} | self.chosen
+    def name(self) -> str:
+        """The label without any parameters."""
+        return self.alias or (self.predictor.name if self.predictor else self.label)
+
+    @property
+    def label_on_any_split(self) -> str:
+        return self.unsearched_label or self.label
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        """The defaults, and those that were given."""
+        declared = self.predictor.parameters if self.predictor else {}
+        defaults = {name: each.default for name, each in declared.items() if each.default is not each.empty}
+        return defaults | dict(self.chosen)
+
+    @property
+    def built_in(self) -> bool:
+        return self.predictor is not None and self.plugin is None and is_built_in(self.predictor.function)
+
+    @property
+    def reusable(self) -> bool:
+        """Whether `key` covers all that its predictions depend on."""
+        return self.predictor is not None and is_reusable(self.predictor.function)
+
+    @property
+    def path(self) -> Path | None:
+        """The plug-in, or the first prediction file."""
+        if self.files:
+            return self.files.paths[0].absolute()
+        return self.plugin.path if self.plugin else None
 
     @property
     def origin(self) -> str:
-        """The name of the file that it comes from, if any."""
-        return (
-            self.file.name
-            if self.file
-            else self.predictor.plugin.path.name
-            if self.predictor and self.predictor.plugin
-            else ""
-        )
+        """`path` as others may see it: from the working folder if it lies there, else only its name; or ""."""
+        if not self.path:
+            return ""
+        path = self.path.parent.resolve() / self.path.name
+        return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else path.name
 
     @property
     def search(self) -> str | None:
@@ -57,97 +89,64 @@ class Method:
 
     @property
     def needs(self) -> str:
-        needs = [
-            self.search and f"{self.search} hits",
-            self.predictor and self.predictor.needs and self.predictor.needs.what,
-        ]
-        return " and ".join(str(need) for need in needs if need) or "training annotations"
+        needs = [f"{self.search} hits"] if self.search else []
+        if self.predictor and self.predictor.needs:
+            needs.append(self.predictor.needs.what)
+        return " and ".join(needs) or "training annotations"
 
-    def file_for(self, fold: int) -> Path:
-        return Path(str(self.file).replace("{fold}", str(fold)))
+    def on(self, split: Split) -> Method:
+        """This method with the split's default search, where that stands in for its own. The label shows it."""
+        search = split.default_search
+        keeps_its_own = "search" in self.chosen or self.search in (None, search, *split.manifest["searches"])
+        if not search or keeps_its_own:
+            return self
+        written = {**self.written, "search": search}
+        method = replace(self, chosen={**self.chosen, "search": search}, written=written)
+        if self.alias:
+            return method.noting(f"{self.label} searched with {search}.")
+        return replace(method, label=with_settings(self.name, written), unsearched_label=self.label)
 
+    def noting(self, note: str) -> Method:
+        return replace(self, notes=(*self.notes, note))
 
-def flattened(methods: tuple[Any, ...]) -> list[Any]:
-    return [one for method in methods for one in (method if isinstance(method, list | tuple) else [method])]
+    def inputs(self) -> str:
+        """A digest of the code, files and variables that it is known to read, as they are now."""
+        assert self.predictor
+        return inputs_digest(self.predictor.function, self.parameters, self.chosen)
 
+    def key(self, split: Split) -> str:
+        """A digest of all that is known to shape its predictions on a split, but the fold and the seed."""
+        assert self.predictor
+        code = hashlib.sha256(self.plugin.source if self.plugin else pack(self.predictor)).hexdigest()
+        parameters = {name: value_digest(value) for name, value in self.parameters.items()}
+        program = PROGRAMS[self.search] if self.search and self.search not in split.manifest["searches"] else None
+        search = program.version() if program and program.installed else None
+        output = code_digest("cafabench.predictors.output")
+        return digest(split.checksum, self.predictor.name, code, parameters, self.inputs(), search, output)
 
-def resolve_methods(specs: Iterable[Any], everything: bool = False) -> list[Method]:
-    """Resolve names such as `smiss[scaling=one,none]`, plug-in files, prediction files and decorated functions."""
-    parsed = [_parse(spec) for spec in specs]
-    methods = dict(installed())
-    plugins = {name: _plugin(Path(name)) for name, _ in parsed if isinstance(name, str) and name.endswith(".py")}
-    for method in itertools.chain(*plugins.values()):
-        if (other := methods.setdefault(method.name, method)).plugin != method.plugin:
+    def imports(self) -> AbstractContextManager[None]:
+        """The setting in which to call the predictor in this process: a plug-in sees its own folder's modules."""
+        return self.plugin.imports() if self.plugin else nullcontext()
+
+    def files_by_fold(self, split: Split) -> list[PredictionFiles]:
+        assert self.files
+        if len(split.folds) > 1 and not self.files.has_folds:
             raise InputError(
-                f"{method.plugin and method.plugin.path} names a method {other.name}, which is taken. Rename it."
+                f"{split.name} has {len(split.folds)} folds. Name one file for each, as in theirs-{{fold}}.tsv."
             )
-
-    found = [replace(one, optional=True) for method in installed().values() if everything for one in _grid(method, {})]
-    for name, settings in parsed:
-        if isinstance(name, Predictor):
-            found += _grid(name, settings)
-        elif name in plugins:
-            found += [one for method in plugins[name] for one in _grid(method, settings)]
-        elif name in methods:
-            found += _grid(methods[name], settings)
-        elif os.path.exists(name.replace("{fold}", "0")):
-            found += _files(name, settings)
-        else:
-            close = difflib.get_close_matches(name, methods, 1)
-            raise InputError(
-                f"{name} is neither a method nor a file. "
-                + (f"Did you mean {close[0]}?" if close else "See `bench list`.")
-            )
-
-    distinct = {(one.label, one.file): one for one in found}.values()
-    shared = [label for label, count in Counter(one.label for one in distinct).items() if count > 1]
-    return [replace(one, label=_by_path(one.file)) if one.file and one.label in shared else one for one in distinct]
+        return list(map(self.files.for_fold, split.folds))
 
 
-def _by_path(file: Path) -> str:
-    """The label of a file whose name is taken."""
-    return str(file) if len(file.parts) > 1 else f"./{file}"
+def for_fold(path: Path, fold: int) -> Path:
+    """`path` with a number in place of `{fold}`."""
+    return Path(str(path).replace("{fold}", str(fold)))
 
 
-def _parse(spec: Any) -> tuple[Any, dict[str, list[str]]]:
-    if not isinstance(spec, str | os.PathLike):
-        if not (method := predictor_of(spec)):
-            raise InputError(f'{spec!r} is not a method. Decorate it with @predictor("name").')
-        return method, {}
-    return parse(os.fspath(spec))
+def with_settings(name: str, settings: Mapping[str, str]) -> str:
+    """The notation `name[key=value,key=value]`."""
+    return f"{name}[{','.join(map('='.join, settings.items()))}]" if settings else name
 
 
-def _plugin(path: Path) -> list[Predictor]:
-    try:
-        return Plugin(path.resolve(), path.read_bytes()).load()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-
-
-def _grid(method: Predictor, settings: dict[str, list[str]]) -> list[Method]:
-    if math.prod(map(len, settings.values())) > MAX_GRID:
-        raise InputError(f"The grid for {method.name} has more than {MAX_GRID} points. Make it smaller.")
-    found = []
-    for texts in itertools.product(*settings.values()):
-        written = dict(zip(settings, texts, strict=True))
-        label = f"{method.name}[{','.join(map('='.join, written.items()))}]" if written else method.name
-        chosen = {name: convert(method, name, text) for name, text in written.items()}
-        found.append(Method(label, method, chosen, None, method.trained_on, method.trained_until))
-    return found
-
-
-def _files(name: str, settings: dict[str, list[str]]) -> list[Method]:
-    if unknown := settings.keys() - {"trained_on", "trained_until"}:
-        raise InputError(f"A prediction file takes trained_on and trained_until, not {unknown.pop()}.")
-    trained_on, until = (", ".join(settings.get(key, [])) or None for key in ("trained_on", "trained_until"))
-    return [
-        Method(
-            re.sub(r"[-_.]?\{fold\}", "", label) or label,
-            None,
-            {},
-            Path(path),
-            trained_on,
-            until and checked_date(until),
-        )
-        for label, path in named(name).items()
-    ]
+def on_split(methods: Iterable[Method], split: Split) -> list[Method]:
+    """The methods as they run on a split. Two that its default search makes the same become one."""
+    return list({method.label: method for method in (method.on(split) for method in methods)}.values())

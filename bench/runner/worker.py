@@ -1,83 +1,106 @@
-"""The process that runs one unit. It gets the unit on standard input, and lives only as long as that stays open."""
+"""The process that runs one unit. It finds the unit in the folder that it is given, and leaves its report there."""
 
+import json
 import logging
 import os
 import pickle
-import random
+import re
 import resource
-import signal
+import shutil
 import sys
-import threading
 import time
-from contextlib import suppress
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from cafabench.datasets.split import SECRET, Split
-from cafabench.predictors.output import as_scores
+from cafabench.predictors.output import checked_scores
 from cafabench.predictors.plugins import Plugin
-from cafabench.runner.units import Unit
-from cafabench.runtime import fingerprint, store
-from cafabench.runtime.cache import digest
+from cafabench.predictors.registry import Predictor, declared_by
+from cafabench.runner.methods import Method
+from cafabench.runner.sending import unpack
+from cafabench.runner.units import Failure, Stored, Unit
 from cafabench.runtime.errors import InputError, Unavailable, describe, log
-from cafabench.runtime.steps import is_built_in
+from cafabench.runtime.files import atomic
+from cafabench.runtime.seeding import seeded
 
 
-def run(unit: Unit) -> None:
+def run(unit: Unit, scratch: Path) -> None:
     with suppress(OSError):  # a worker on another machine may lack the folder
         os.chdir(unit.directory)
     sys.path += [place for place in unit.import_path if place not in sys.path]
     task = Split.open(unit.split).task(unit.fold, unit.seed)
     _hide_truth(unit.split)
-    fingerprint.watch_reads()
-    random.seed(unit.seed)
-    np.random.seed(unit.seed)  # noqa: NPY002 - for methods that use the global generator
 
-    if isinstance(unit.code, Plugin):
-        function = next(method.function for method in unit.code.load() if method.name == unit.name)
-    else:
-        function = pickle.loads(unit.code)  # from the process that started this one, never from a file
-    started = time.perf_counter()
-    scores = as_scores(task, function(task, **unit.parameters))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    about = {"id": digest(os.urandom(16).hex()), "seconds": round(time.perf_counter() - started, 2), "memory_mb": peak}
-    store.save(
-        unit.entry,
-        {"about": about, "files": {} if is_built_in(function) else fingerprint.user_files(), "scores": scores},
-    )
+    with ExitStack() as stack:
+        stack.enter_context(seeded(unit.seed))
+        if isinstance(unit.code, Plugin):
+            stack.enter_context(unit.code.imports())
+        function = _function(unit, scratch)
+        stack.enter_context(seeded(unit.seed))  # again, for the method's imports may have loaded torch
+        started = time.perf_counter()
+        scores, account = checked_scores(task, function(task, **unit.parameters))
+        Stored.save(unit.entry, scores, account, round(time.perf_counter() - started, 2), _peak_memory_mb())
+
+        # If a file changed while the method ran, it may have read either version, so no later run may reuse this.
+        with suppress(InputError):
+            if Method(unit.name, Predictor(unit.name, function), unit.parameters).inputs() == unit.inputs:
+                _keep(unit)
+
+
+def _function(unit: Unit, scratch: Path) -> Callable[..., object]:
+    if not isinstance(unit.code, Plugin):
+        return unpack(unit.code)
+    unit.code.write_loader(scratch)
+    sys.path.append(str(scratch))
+    methods = declared_by(import_module(unit.code.module_name))
+    return next(method.function for method in methods if method.name == unit.name)
+
+
+def _keep(unit: Unit) -> None:
+    """Leave the predictions for later runs. This run reads its own entry, which no other run can replace."""
+    with atomic(unit.kept) as draft:
+        try:
+            draft.hardlink_to(unit.entry)
+        except OSError:  # not every file system has links
+            shutil.copyfile(unit.entry, draft)
+
+
+def _peak_memory_mb() -> int:
+    """The peak of this process, or of the largest one that it started."""
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    with suppress(OSError):  # on Linux that figure starts from the launching process's peak, and this one does not
+        peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+    return max(peak, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) // unit
 
 
 def _hide_truth(folder: Path) -> None:
-    """Stop a method that loads the split for itself, by oversight, from reading the answers. This is no sandbox."""
+    """Stop a method that, by oversight, loads the split for itself. This is no sandbox: compiled readers pass it."""
     secret = {str((folder / name).resolve()) for name in SECRET}
 
-    def guard(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and str(arguments[0]).endswith(SECRET) and os.path.realpath(arguments[0]) in secret:
+    def guard(event: str, arguments: tuple[object, ...]) -> None:
+        if event == "open" and (path := str(arguments[0])).endswith(SECRET) and os.path.realpath(path) in secret:
             raise InputError("A method may not open the split's truth. Use only the task that it is given.")
 
     sys.addaudithook(guard)
 
 
 def main() -> None:
-    report, parent = Path(sys.argv[1]), os.dup(0)
-    unit = pickle.load(sys.stdin.buffer)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-
-    def die_with_parent() -> None:
-        os.read(parent, 1)
-        os.killpg(0, signal.SIGKILL)
-
-    threading.Thread(target=die_with_parent, daemon=True).start()
+    scratch = Path(sys.argv[1])
     logging.basicConfig(format="%(message)s")
     log.setLevel(logging.INFO)
+    failure = None
     try:
-        run(unit)
-        outcome = "done"
+        run(pickle.loads((scratch / "unit").read_bytes()), scratch)
     except Exception as error:
-        outcome = f"{'unavailable' if isinstance(error, Unavailable) else 'failed'} {describe(error)}"
-    report.write_text(outcome, encoding="utf-8", errors="replace")
+        trace = "" if isinstance(error, InputError) else traceback.format_exc()
+        failure = asdict(Failure(describe(error), isinstance(error, Unavailable), trace))
+    with atomic(scratch / "report") as draft:
+        draft.write_text(json.dumps(failure))
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)  # without waiting for threads that a method left running

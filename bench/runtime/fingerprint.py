@@ -1,85 +1,131 @@
-"""What a computed result depends on, so that changed code never meets a stale entry."""
+"""Digests of code, values and files: the parts of a cache key."""
 
+import hashlib
+import io
 import os
-import site
+import re
 import sys
-import sysconfig
-import time
-from collections.abc import Collection, Iterable, Mapping
+import types
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
-from importlib.util import find_spec
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from cafabench.runtime.cache import cache_folder, digest, file_digest
+import cloudpickle
 
-_STARTED = time.time()
-_opened: set[str] = set()
+from cafabench.runtime.cache import digest, file_digest
+from cafabench.runtime.places import library_folders, package_folders, project_folder
+
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE)
+_NUMERICAL = {"sklearn": "scikit-learn"} | {
+    name: name for name in ("lightgbm", "numba", "numpy", "pandas", "pyarrow", "scipy")
+}
+"""The libraries whose version can move a number of ours: the module's name, and its distribution's."""
 
 
 @cache
-def _own_folders() -> tuple[Path, ...]:
-    specs = (find_spec(f"cafabench{part}") for part in ("", ".datasets", ".metrics", ".predictors"))
-    return tuple(Path(place) for spec in specs if spec for place in spec.submodule_search_locations or ())
+def code_digest(*modules: str) -> str:
+    """A digest of all that can change what these modules of ours compute.
+
+    That is their source, the source of the modules that they import, directly or not, and the versions of the
+    numerical libraries that those import. The runtime layer computes nothing, and is left out.
+    """
+    folders = package_folders()
+    files, libraries = _imported((file for name in modules for file in _files_of(name, folders)), folders)
+    sources = [file_digest(file) for file in files if not file.is_relative_to(folders["cafabench"] / "runtime")]
+    versions = [_version(_NUMERICAL[name]) for name in sorted(libraries & _NUMERICAL.keys())]
+    return digest(sys.version_info[:2], sorted(sources), versions)
+
+
+@cache
+def source(*packages: str) -> str:
+    """A digest of every file in these packages of ours, templates included."""
+    folders = (file.parent for name in packages for file in _files_of(name, package_folders()))
+    files = (file for folder in folders for file in folder.rglob("*") if "__pycache__" not in file.parts)
+    return digest(sorted(file_digest(file) for file in files if file.is_file()))
 
 
 @cache
 def environment() -> str:
-    """A digest of cafabench's source, and of every installed library's version and time of installation."""
-    files = {file for folder in _own_folders() for pattern in ("*.py", "*.jinja") for file in folder.rglob(pattern)}
-    places = {*site.getsitepackages(), site.getusersitepackages()}
-    libraries = [(info.name, int(info.stat().st_mtime)) for place in places for info in Path(place).glob("*.dist-info")]
-    return digest(sys.version, sorted(map(file_digest, files)), sorted(libraries))
+    """A digest of the code that users' methods build on: our tasks and methods, and every installed library."""
+    libraries = sorted(info.name for folder in library_folders() for info in folder.glob("*.dist-info"))
+    ours = code_digest("cafabench.datasets.split"), source("cafabench.metrics", "cafabench.predictors")
+    return digest(sys.version, libraries, ours)
 
 
-def named_files(parameters: Mapping[str, Any], chosen: Collection[str] = ()) -> dict[str, str]:
+def user_code(file: Path) -> dict[str, str]:
+    """The checksums of a user's source file, and of the modules from its own folder or package that it imports."""
+    folders = {file.parent, project_folder(file)}
+    return checksums(module for folder in folders for module in _imported([file], {"": folder})[0])
+
+
+def named_files(parameters: Mapping[str, object], chosen: Collection[str] = ()) -> dict[str, str]:
     """The checksums of the files that parameters name, and of the files in the folders that they name.
 
     A bare word that the user has not `chosen`, such as the default "output", is not taken for a folder.
     """
-    files: list[Path] = []
+    paths = []
     for name, value in parameters.items():
         if isinstance(value, str | Path) and value and os.path.exists(value):
-            meant = name in chosen or isinstance(value, Path) or os.sep in value
-            files += Path(value).rglob("*") if meant and os.path.isdir(value) else [Path(value)]
-    return _checksums(str(file.absolute()) for file in files)
+            is_path = name in chosen or isinstance(value, Path) or os.sep in str(value)
+            if is_path or os.path.isfile(value):
+                paths.append(Path(value))
+    return checksums(paths)
 
 
-def watch_reads() -> None:
-    """From now on, count every file that Python opens for reading among the user's files."""
-
-    def record(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str | Path) and isinstance(arguments[2], int):
-            path = os.path.abspath(arguments[0])
-            if arguments[2] & (os.O_WRONLY | os.O_RDWR) == 0 and not path.endswith((".pyc", ".nbi", ".nbc")):
-                _opened.add(path)
-
-    sys.addaudithook(record)
+def checksums(paths: Iterable[Path]) -> dict[str, str]:
+    """The checksum of each of these files, and of each file under these folders, by its absolute path."""
+    files = {file.absolute() for path in paths for file in (path, *path.rglob("*")) if file.is_file()}
+    return {str(file): file_digest(file) for file in sorted(files)}
 
 
-def depend_on(files: Iterable[str]) -> None:
-    _opened.update(files)
+def value_digest(value: object) -> str:
+    """A digest of a value. Functions and classes of one name that come from different files stay apart."""
+    if value is None or isinstance(value, str | int | float):
+        return repr(value)
+    files = []
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, part: object) -> object:
+            if isinstance(part, type | types.FunctionType):
+                files.append(getattr(sys.modules.get(part.__module__), "__file__", None))
+            return super().reducer_override(part)
+
+    Pickler(pickled := io.BytesIO()).dump(value)
+    return digest(hashlib.sha256(pickled.getbuffer()).hexdigest(), files)
 
 
-def user_files() -> dict[str, str]:
-    """The checksums of the modules loaded, and the files read, that belong to no library."""
-    libraries: list[str | Path] = [
-        *site.getsitepackages(),
-        site.getusersitepackages(),
-        sysconfig.get_path("stdlib"),
-        *_own_folders(),
-    ]
-    libraries += [cache_folder(), "/proc", "/sys", "/dev"]
-    system = tuple(f"{Path(place).absolute()}{os.sep}" for place in libraries)
-    modules = (vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__"))
-    found = _checksums(file for file in {*modules, *_opened} if isinstance(file, str) and not file.startswith(system))
-    # Code that was edited while it ran matches no version of itself.
-    return found | {file: "" for file in found if file.endswith(".py") and os.path.getmtime(file) > _STARTED}
+_version = cache(version)
 
 
-def unchanged(files: Mapping[str, str]) -> bool:
-    return _checksums(files) == files
+def _imported(start: Iterable[Path], roots: Mapping[str, Path]) -> tuple[set[Path], set[str]]:
+    """The files under `roots` that import statements lead to from `start`, and all top-level names that they import."""
+    files, libraries, todo = set[Path](), set[str](), list(start)
+    while todo:
+        if (file := todo.pop()) not in files and file.is_file():
+            files.add(file)
+            for name in _imports(file.read_text(encoding="utf-8", errors="replace")):
+                if dots := len(name) - len(name.lstrip(".")):
+                    todo += _files_of(name[dots:], {"": file.parent.joinpath(*[".."] * (dots - 1)).resolve()})
+                else:
+                    libraries.add(name.partition(".")[0])
+                    todo += _files_of(name, roots)
+    return files, libraries
 
 
-def _checksums(files: Iterable[str]) -> dict[str, str]:
-    return {file: file_digest(Path(file)) for file in sorted(files) if os.path.isfile(file)}
+def _imports(text: str) -> Iterator[str]:
+    """What a source's import statements may name. Parsing every source would slow each start."""
+    for package, names in _IMPORT.findall(text):
+        if package:
+            yield package
+        prefix = package if not package or package.endswith(".") else f"{package}."
+        yield from (prefix + name for name in re.findall(r"[\w.]+", names))
+
+
+def _files_of(module: str, roots: Mapping[str, Path]) -> list[Path]:
+    """A module's source file, if it has one. `roots` gives the folders of packages, the innermost first."""
+    for package, folder in roots.items():
+        if not package or f"{module}.".startswith(f"{package}."):
+            path = folder.joinpath(*module.removeprefix(package).split("."))
+            return [file for file in (Path(f"{path}.py"), path / "__init__.py") if file.is_file()]
+    return []

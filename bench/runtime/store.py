@@ -3,12 +3,12 @@
 Reading one runs no code, and the zip's checksums expose damage.
 """
 
-import io
 import json
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,13 +26,18 @@ def save(path: Path, value: object) -> None:
         archive.writestr("value.json", json.dumps({"format": FORMAT, "value": _pack(value, archive)}))
 
 
-def load(path: Path) -> Any:
-    """The stored value, read-only; None if the entry is missing or damaged."""
+def load(path: Path, part: str | None = None) -> Any:
+    """The stored value, read-only; None if the entry is missing or damaged.
+
+    Of a stored dict, one `part` can be had without holding the rest in memory. The rest is still checked.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             entry = json.loads(archive.read("value.json"))
-            return _unpack(entry["value"], archive) if entry["format"] == FORMAT else None
-    except (OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile):
+            if entry["format"] != FORMAT or (part and archive.testzip()):
+                return None
+            return _unpack(dict(entry["value"]["dict"])[part] if part else entry["value"], archive)
+    except (OSError, EOFError, ValueError, KeyError, RuntimeError, SyntaxError, TokenError, zipfile.BadZipFile):
         return None
 
 
@@ -83,7 +88,9 @@ def _unpack(packed: Any, archive: zipfile.ZipFile) -> Any:
     if kind == "dict":
         return {_unpack(key, archive): _unpack(item, archive) for key, item in content}
     if kind == "array":
-        array = np.lib.format.read_array(io.BytesIO(archive.read(content)), allow_pickle=False)
+        with archive.open(content) as file:
+            array = np.lib.format.read_array(file, allow_pickle=False)
+            file.read()  # the checksum is compared at the end
         array.flags.writeable = False
         return array
     if kind == "sparse":

@@ -14,7 +14,7 @@ from cafabench.predictors.smiss.methods import LONGEST_RULE
 from cafabench.predictors.smiss.rules import confident_rules, left_sides
 from cafabench.report.figures import figure, plot_curve, style
 from cafabench.runner.dispatch import Resources
-from cafabench.runner.methods import resolve_methods
+from cafabench.runner.specs import resolve_methods
 from cafabench.runtime.errors import MethodFailed
 from cafabench.studies import Records, Report
 from cafabench.workflows.evaluation import Result, evaluate_methods

@@ -14,7 +14,8 @@ from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.metrics.table import METRICS
 from cafabench.predictors.registry import installed
 from cafabench.runner.dispatch import Resources
-from cafabench.runner.methods import Method, flattened, resolve_methods
+from cafabench.runner.methods import Method
+from cafabench.runner.specs import flattened, resolve_methods
 from cafabench.runtime.cache import cache_folder
 from cafabench.runtime.errors import InputError, MethodFailed
 from cafabench.runtime.files import write_text
@@ -127,8 +128,7 @@ def _installed_among(expected: Expectations) -> list[str]:
 
 def _file_of(method: Method, project: Path) -> str:
     """A path that tells `cnn/method.py` from `gnn/method.py`, and is the same in every checkout of the project."""
-    plugin = method.predictor.plugin if method.predictor else None
-    path = plugin.path if plugin else method.file
+    path = method.path
     return Path(os.path.relpath(path.resolve(), project)).as_posix() if path else ""
 
 

@@ -9,7 +9,7 @@ from cafabench.metrics.bootstrap import holm, interval, p_value
 from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.metrics.summary import CURVE_METRICS
 from cafabench.runner.dispatch import Resources
-from cafabench.runner.methods import flattened, resolve_methods
+from cafabench.runner.specs import flattened, resolve_methods
 from cafabench.runtime.errors import InputError, MethodFailed
 from cafabench.workflows.evaluation import evaluate_methods
 

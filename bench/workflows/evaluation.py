@@ -1,20 +1,93 @@
-"""From methods to their results. Predictions and scores are each computed only if the cache lacks them."""
+"""From methods to their results. Scores are computed only if the cache lacks them for those very predictions."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
+from cafabench.datasets.readers.account import Account
 from cafabench.datasets.split import Split
-from cafabench.leaderboard.assessor import Assessor
-from cafabench.leaderboard.results import Outcome, Result
+from cafabench.leaderboard import assessor as old_assessor
+from cafabench.leaderboard import results as old_results
+from cafabench.leaderboard.assessment import Assessor, over_seeds
+from cafabench.leaderboard.records import Assessment, Outcome, Provenance, Result
 from cafabench.metrics.protocols import Protocol
-from cafabench.runner.dispatch import Resources, run_units
-from cafabench.runner.methods import Method
-from cafabench.runner.units import Failure, Unit
-from cafabench.runtime import fingerprint, store
-from cafabench.runtime.cache import digest, file_digest
-from cafabench.runtime.errors import InputError, log
+from cafabench.runner.dispatch import Resources
+from cafabench.runner.methods import Method, on_split
+from cafabench.runner.running import Attempt, run_methods
+from cafabench.runtime.errors import InputError
+
+
+def evaluate(
+    methods: Sequence[Method],
+    assessor: Assessor,
+    seeds: Sequence[int],
+    resources: Resources,
+    on_predictions: Callable[[Attempt], None] | None = None,
+) -> Outcome:
+    """Run methods on the assessor's split, once for each seed, and give each one result.
+
+    `on_predictions` is called for each method that ran or was reused, while its predictions can be read.
+    """
+    if not methods:
+        raise InputError("Name some methods or files, or give --all.")
+    methods = on_split(methods, assessor.split)
+    outcome = Outcome(assessor.split, assessor.protocol)
+    # Files come first, so that a bad one stops the run before it has taken long.
+    results = {method.label: _of_files(method, assessor, resources) for method in methods if method.files}
+    for attempt in run_methods([method for method in methods if method.predictor], assessor.split, seeds, resources):
+        label = attempt.method.label
+        if attempt.failure:
+            (outcome.skipped if attempt.skipped else outcome.failed)[label] = attempt.failure.reason
+            continue
+        if on_predictions:
+            on_predictions(attempt)
+        try:
+            results[label] = _of_attempt(attempt, assessor, seeds, resources)
+        except InputError as error:  # the scorer refuses these predictions, which is no reason to lose the others
+            outcome.failed[label] = str(error)
+    outcome.results.extend(results[method.label] for method in methods if method.label in results)
+    return outcome
+
+
+def _of_files(method: Method, assessor: Assessor, resources: Resources) -> Result:
+    files = method.files_by_fold(assessor.split)
+    # A pipe can be read only once, so it has no checksum.
+    on_disk = all(path.is_file() for fold in files for path in fold.paths)
+    checksums = tuple(fold.checksum() for fold in files) if on_disk else ()
+    assessment = assessor.assess(files.__getitem__, (resources.folder / "scores", checksums) if on_disk else None)
+    return Result(method.label, assessment, replace(_provenance(method), sha256=checksums))
+
+
+def _of_attempt(attempt: Attempt, assessor: Assessor, seeds: Sequence[int], resources: Resources) -> Result:
+    def assess(seed: int) -> Assessment:
+        folds = [attempt.stored[seed, fold] for fold in assessor.split.folds]
+        cache = resources.folder / "scores", [stored.checksum for stored in folds]
+        assessment = assessor.assess(lambda fold: folds[fold].scores(), cache)
+        account = sum((stored.account for stored in folds), Account(left_out=assessment.left_out))
+        return replace(assessment, left_out=dict(account.left_out))
+
+    units = attempt.stored.values()
+    provenance = replace(
+        _provenance(attempt.method),
+        seeds=tuple(seeds),
+        seconds=attempt.seconds,
+        memory_mb=max(stored.memory_mb for stored in units),
+        reused=any(stored.reused for stored in units),
+    )
+    return Result(attempt.method.label, over_seeds(list(map(assess, seeds))), provenance)
+
+
+def _provenance(method: Method) -> Provenance:
+    return Provenance(
+        file=method.origin or None,
+        named=method.alias is not None,
+        name=method.label_on_any_split,
+        summary=method.predictor.summary if method.predictor else "",
+        parameters=method.parameters,
+        trained_on=method.trained_on,
+        trained_until=method.trained_until,
+        notes=method.notes,
+    )
 
 
 def evaluate_methods(
@@ -25,75 +98,16 @@ def evaluate_methods(
     resources: Resources,
     resamples: int,
     metrics: Sequence[str] = (),
-) -> Outcome:
-    """With `resamples`, each result has all that a leaderboard shows, unless only some `metrics` are asked for."""
-    if not methods:
-        raise InputError("Name some methods or files, or give --all.")
-    outcome, task = Outcome(split, protocol, seed, resamples), cache(split.task)
-    for one in methods:
-        if one.optional and one.predictor and one.predictor.needs and not one.predictor.needs.met(task()):
-            outcome.skipped[one.label] = f"it needs {one.predictor.needs.what}."
-    methods = [one for one in methods if one.label not in outcome.skipped]
-    stratified = bool(resamples and not metrics)
-    metrics = metrics or list(dict.fromkeys([protocol.headline, "fmax", "wfmax", "smin"]))
-    assessor = Assessor(split, protocol, seed, resamples, metrics, stratified, resources.jobs)
-
-    def assessed(one: Method, inputs: list[str], cost: dict[str, Any], predictions: Any) -> Result:
-        key = digest(
-            inputs, split.checksum, asdict(protocol), seed, resamples, metrics, stratified, fingerprint.environment()
-        )
-        return Result(
-            one, cost=cost, **store.remembered(resources.folder / "scores" / key, lambda: assessor.assess(predictions))
-        )
-
-    # Files come first, so that a bad one stops the run before it has taken long.
-    results = {}
-    for one in (one for one in methods if one.file):
-        if len(split.folds) > 1 and "{fold}" not in str(one.file):
-            raise InputError(
-                f"{split.name} has {len(split.folds)} folds. Name one file for each, as in theirs-{{fold}}.tsv."
-            )
-        checksums = [file_digest(one.file_for(fold)) for fold in split.folds]
-        results[one.label] = assessed(one, checksums, {"sha256": checksums}, one.file_for)
-
-    units = {
-        one.label: [Unit.of(one, split, fold, seed, resources.folder) for fold in split.folds]
-        for one in methods
-        if one.predictor
-    }
-    done = {unit.entry: about for folds in units.values() for unit in folds if (about := unit.provenance())}
-
-    def finish(one: Method) -> None:
-        if all(unit.entry in done for unit in units[one.label]):
-            about = [done[unit.entry] for unit in units[one.label]]
-            cost = {
-                "seconds": round(sum(a["seconds"] for a in about), 2),
-                "memory_mb": max(a["memory_mb"] for a in about),
-            }
-            results[one.label] = assessed(
-                one, [a["id"] for a in about], cost, lambda fold: _scores(units[one.label][fold])
-            )
-
-    todo = [(one, unit) for one in methods for unit in units.get(one.label, []) if unit.entry not in done]
-    for one, unit, failure in run_units(todo, split, resources):
-        if not failure and (about := unit.provenance(just_run=True)):
-            done[unit.entry] = about
-            finish(one)
-            if one.label in results:
-                log.info("Ran %s in %.1f s.", one.label, results[one.label].cost["seconds"])
+) -> old_results.Outcome:
+    """The former records, until their callers use `evaluate`."""
+    outcome = old_results.Outcome(split, protocol, seed, resamples)
+    assessor = old_assessor.Assessor(split, protocol, seed, resamples, metrics or ["fmax"], False, resources.jobs)
+    methods = on_split(methods, split)
+    parts = {m.label: assessor.assess(m.files_by_fold(split).__getitem__) for m in methods if m.files}
+    for attempt in run_methods([method for method in methods if method.predictor], split, [seed], resources):
+        if attempt.failure:
+            (outcome.skipped if attempt.skipped else outcome.failed)[attempt.method.label] = attempt.failure.reason
         else:
-            failure = failure or Failure(
-                "its predictions did not arrive; BENCH_CACHE must be on a disk that workers share"
-            )
-            (outcome.skipped if failure.unavailable and one.optional else outcome.failed)[one.label] = failure.reason
-    for one in methods:
-        if one.label not in results:
-            finish(one)
-    outcome.results.extend(results[one.label] for one in methods if one.label in results)
+            parts[attempt.method.label] = assessor.assess(partial(lambda a, f: a.stored[seed, f].scores(), attempt))
+    outcome.results.extend(old_results.Result(m, cost={}, **parts[m.label]) for m in methods if m.label in parts)
     return outcome
-
-
-def _scores(unit: Unit) -> Any:
-    if not (entry := store.load(unit.entry)):
-        raise InputError(f"The stored predictions of {unit.name} vanished during the run. Run again.")
-    return entry["scores"]

@@ -9,7 +9,7 @@ import pytest
 import cafabench
 from cafabench import InputError, predictor
 from cafabench.predictors import registry
-from cafabench.runner.methods import resolve_methods
+from cafabench.runner.specs import resolve_methods
 
 FIELDS = {
     "method",
