@@ -13,7 +13,8 @@ from cafabench.datasets.split import Split
 from cafabench.runtime import fingerprint, store
 from cafabench.runtime.cache import digest
 from cafabench.runtime.errors import log
-from cafabench.runtime.steps import is_built_in, results_folder
+from cafabench.runtime.places import is_built_in
+from cafabench.runtime.steps import results_folder
 
 CUTOFFS = np.arange(1, 1001) / 1000
 FEWEST_TERMS = 50  # a precision among fewer is too much a matter of luck
