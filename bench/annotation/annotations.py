@@ -43,14 +43,9 @@ class Annotations:
         )
 
     @cached_property
-    def frequency(self) -> Floats:
-        """Each term's share of the training proteins."""
-        return self.annotator.translation.apply(csr_array(self.annotator.task.frequency[None])).toarray()[0]
-
-    @cached_property
     def summary(self) -> Summary:
         """Of the batches that have been made so far."""
-        return Summary(self.ontology, self.frequency)
+        return Summary(self.ontology, self.annotator.frequency)
 
     def batches(self) -> Iterator[Batch]:
         cutoffs, confident = self._by_term(self.cutoffs), self._by_term(self.confident_cutoffs)
@@ -69,7 +64,7 @@ class Annotations:
     def most_informative(self, batch: Batch) -> csr_array:
         """The terms to show a reader."""
         confident = batch.scores.data >= self._by_term(self.confident_cutoffs)[batch.scores.indices]
-        return self._with_known(batch, highlights(self.ontology, batch.scores, self.frequency, confident))
+        return self._with_known(batch, highlights(self.ontology, batch.scores, self.annotator.frequency, confident))
 
     def rows(self, batch: Batch, chosen: csr_array) -> pa.Table:
         """The `chosen` entries in their order, or with `ancestors` all, each with its evidence. Roots are left out."""
@@ -79,7 +74,7 @@ class Annotations:
         if self.ancestors:
             rows = by_score(ontology, scores, self.top)
         else:
-            rows = by_information(ontology, scores, self.frequency, self.top)
+            rows = by_information(ontology, scores, self.annotator.frequency, self.top)
 
         known = values_at(batch.known, rows.protein, rows.term) > 0
         carrier = best_carriers(targets.task, hits, self.annotator.translation, rows)

@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from cafabench.annotation import organisms as organism
 from cafabench.annotation.entries import where
 from cafabench.annotation.homologues import NONE, same_proteins
 from cafabench.annotation.live_terms import Translation, is_go
+from cafabench.annotation.organisms import UNKNOWN, domains, inferred_domains, refuse_foreign, report_inference
+from cafabench.annotation.taxon_filter import TaxonFilter, eukaryotic_places
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.ontology import Ontology
@@ -27,6 +28,7 @@ from cafabench.runner.direct import scores_of
 from cafabench.runner.methods import Method
 from cafabench.runtime.errors import InputError, log
 from cafabench.runtime.progress import progress
+from cafabench.runtime.steps import one_run
 
 DEFAULT_SPLIT = "lafa"
 SCORED_AT_ONCE = 2500  # sequences given to the method, which bounds its memory
@@ -105,31 +107,38 @@ class Annotator:
         return self.split.task(seed=self.seed)
 
     @cached_property
-    def taxon_filter(self) -> organism.TaxonFilter:
-        return organism.TaxonFilter(self.constraints, self.ontology)
+    def frequency(self) -> Floats:
+        """Each term's share of the training proteins that are annotated in its aspect."""
+        return self.translation.apply(csr_array(self.task.frequency[None])).toarray()[0]
+
+    @cached_property
+    def taxon_filter(self) -> TaxonFilter:
+        eukaryotic = eukaryotic_places(self.task, self.translation, self.frequency)
+        return TaxonFilter(self.ontology, self.constraints, eukaryotic)
 
     def targets(self, proteins: pa.Table) -> Targets:
         """Search for the proteins' homologues, and settle each one's organism."""
         task, given = self.task.for_sequences(proteins), to_numpy(proteins["taxon"])
         taxa = np.where(given > 0, given, task.taxa[task.target_rows])
-        organism.refuse_foreign(task, taxa, self.split.name)
+        refuse_foreign(task, taxa, self.split.name)
         targets = Targets(task, task.hits(self.search), taxa, taxa)
-        unplaced = organism.domains(taxa) == organism.UNKNOWN
+        unplaced = domains(taxa) == UNKNOWN
         if not (unplaced.any() and self.constraints.constraints):
             return targets
-        inferred = organism.inferred_domains(task, targets.hits.where(unplaced[targets.hits.query]))
-        organism.report_inference(inferred[unplaced])
+        inferred = inferred_domains(task, targets.hits.where(unplaced[targets.hits.query]))
+        report_inference(inferred[unplaced])
         return replace(targets, taxa=np.where(taxa > 0, taxa, inferred), organisms=np.where(unplaced, inferred, taxa))
 
     def batches(self, targets: Targets) -> Iterator[Batch]:
-        with progress(f"Annotating with {self.method.label}", len(targets)) as advance:
+        with one_run():
             for first in range(0, len(targets), SCORED_AT_ONCE):
+                if first:
+                    log.info("Annotated %s of %s sequences.", f"{first:,}", f"{len(targets):,}")
                 group = targets.part(first, first + SCORED_AT_ONCE)
-                scores = scores_of(self.method, group.task)
+                with progress(self.method.label, None):
+                    scores = scores_of(self.method, group.task)
                 for start in range(0, len(group), BATCH):
-                    part = group.part(start, start + BATCH)
-                    yield self.batch(part, scores[start : start + BATCH])
-                    advance(len(part))
+                    yield self.batch(group.part(start, start + BATCH), scores[start : start + BATCH])
 
     def batch(self, targets: Targets, scores: csr_array) -> Batch:
         """What becomes of the method's `scores` for these targets."""

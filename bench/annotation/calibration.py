@@ -7,13 +7,12 @@ import pyarrow as pa
 
 from cafabench.annotation.annotator import Annotator, Targets
 from cafabench.annotation.entries import protein_of, values_at
-from cafabench.datasets.arrays import Floats, Ints, to_numpy
+from cafabench.datasets.arrays import Ints, to_numpy
 from cafabench.datasets.networks import incidence
 from cafabench.datasets.split import Split
 from cafabench.runtime import fingerprint, store
 from cafabench.runtime.cache import digest
 from cafabench.runtime.errors import log
-from cafabench.runtime.places import is_built_in
 from cafabench.runtime.steps import results_folder
 
 CUTOFFS = np.arange(1, 1001) / 1000
@@ -63,7 +62,7 @@ def counts_on(annotator: Annotator, split: Split) -> dict[str, tuple[Ints, Ints]
     return {aspect: (_at_least(kept), _at_least(confirmed)) for aspect, (kept, confirmed) in counts.items()}
 
 
-def _at_least(histogram: Ints) -> Floats:
+def _at_least(histogram: Ints) -> Ints:
     """From how many terms reach exactly 0, 1, 2 ... cut-offs, to how many reach each cut-off."""
     return np.cumsum(histogram[::-1])[::-1][1:]
 
@@ -81,19 +80,15 @@ def _remembered_counts(annotator: Annotator) -> dict[str, tuple[Ints, Ints]]:
             return counts_on(replace(annotator, method=stand_in), validation)
         return counts_on(annotator, validation)
 
-    assert method.predictor
-    if not is_built_in(method.predictor.function):  # we cannot see all that a plug-in depends on
+    if not method.reusable:
         return count()
     key = digest(
-        annotator.split.checksum,
-        method.predictor.name,
-        repr(method.parameters),
-        fingerprint.named_files(method.parameters),
+        method.key(annotator.split),
         annotator.seed,
         annotator.ontology.terms,
         [edges.tolist() for edges in annotator.ontology.edges],
         annotator.translation.positions.tolist(),
         astuple(annotator.constraints),
-        fingerprint.environment(),
+        fingerprint.code_digest(__name__),
     )
     return store.remembered(results_folder("calibrations") / key, count)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -20,13 +18,16 @@ from cafabench.datasets.vocabulary import accession
 from cafabench.metrics.propagation import propagate
 from cafabench.predictors.reasons import Reason
 from cafabench.runner.direct import one_method, scores_of
+from cafabench.runner.specs import Spec
 from cafabench.runtime.errors import InputError
+from cafabench.runtime.steps import one_run
 
 
+@one_run()
 def explain(
     protein: str,
     term: str,
-    method: str | Callable[..., object] = "stack",
+    method: Spec = "stack",
     *,
     split: FilePath | Split = DEFAULT_SPLIT,
     fasta: FilePath | None = None,
@@ -54,7 +55,7 @@ def explain(
     """
     training, protein = training_split(split), accession(protein)
     is_target = fasta is None and protein in training.proteins["protein"].take(training.target_rows()).to_pylist()
-    chosen = one_method(method, new_sequences=not is_target)
+    chosen = one_method(method, new_sequences=not is_target).on(training)
     if not chosen.predictor or not chosen.predictor.explain:
         raise InputError(f"{chosen.label} does not explain its scores. A plug-in can, with @predictor(explain=...).")
     annotator = Annotator.of(chosen, training, ontology, seed)
@@ -77,7 +78,8 @@ def explain(
     reasons: list[Reason] = []
     if len(sources):
         source = max(sources, key=lambda term: (own_scores[term], translation.positions[term] == column))
-        reasons += chosen.predictor.explain(target.task, int(source), **chosen.parameters)
+        with chosen.imports():
+            reasons += chosen.predictor.explain(target.task, int(source), **chosen.parameters)
 
     batch = annotator.batch(target, raw)
     if change := batch.predicted[0, column] - translation.of_scores(raw)[0, column]:

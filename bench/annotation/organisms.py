@@ -1,20 +1,15 @@
-"""Which organism a sequence comes from, and what that rules out."""
+"""Which organism a sequence comes from."""
 
 from collections import Counter
-from functools import cache
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from cafabench.annotation.entries import protein_of, values_at, where
 from cafabench.annotation.homologues import is_close
-from cafabench.datasets.arrays import Ints, Mask
-from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.arrays import Ints
 from cafabench.datasets.search.hits import Hits
 from cafabench.datasets.task import Task
-from cafabench.datasets.taxon_constraints import EUKARYOTA, TaxonConstraints
+from cafabench.datasets.taxon_constraints import EUKARYOTA
 from cafabench.datasets.taxonomy import lineage, species_name
-from cafabench.metrics.propagation import propagate
 from cafabench.runtime.errors import InputError, log
 
 UNKNOWN = 0
@@ -87,37 +82,3 @@ def report_inference(inferred: Ints) -> None:
         if counts[UNKNOWN]
         else "--taxon rules out more.",
     )
-
-
-class TaxonFilter:
-    """Takes the terms that an organism cannot have out of its proteins' scores."""
-
-    def __init__(self, constraints: TaxonConstraints, ontology: Ontology) -> None:
-        self._constraints = constraints
-        self._ontology = ontology
-        self.forbidden = cache(self._forbidden)
-
-    def _forbidden(self, taxon: int) -> Mask:
-        """An unknown organism is denied whatever any cellular domain is."""
-        possible = [taxon] if lineage(taxon) else [BACTERIA, ARCHAEA, EUKARYOTA]
-        return np.any([self._constraints.forbidden(self._ontology, clade) for clade in possible], axis=0)
-
-    def allows(self, scores: csr_array, organisms: Ints) -> Mask:
-        """For each stored entry."""
-        distinct, inverse = np.unique(organisms, return_inverse=True)
-        forbidden = np.array([self.forbidden(taxon) for taxon in distinct.tolist()])
-        return ~forbidden[inverse[protein_of(scores)], scores.indices]
-
-    def apply(self, scores: csr_array, organisms: Ints) -> csr_array:
-        """Propagated scores without the forbidden terms, and without what those lent to their ancestors.
-
-        "Organelle" often scores high only because "nucleus" does. An ancestor with score s, whose best forbidden
-        descendant has f, therefore keeps its probability given that the descendant is false: (s - f) / (1 - f).
-        """
-        allowed = self.allows(scores, organisms)
-        if allowed.all():
-            return scores
-        kept = where(scores, allowed)
-        lent = values_at(propagate(self._ontology, where(scores, ~allowed)), protein_of(kept), kept.indices)
-        kept.data = np.divide(kept.data - lent, 1 - lent, out=np.zeros(kept.nnz), where=lent < 1)
-        return propagate(self._ontology, where(kept, kept.data > 0))

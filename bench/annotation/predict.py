@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ from cafabench.datasets.readers.text import FilePath
 from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.split import Split
 from cafabench.runner.direct import one_method
+from cafabench.runner.specs import Spec
 from cafabench.runtime.errors import InputError, log
 from cafabench.runtime.files import check_output, open_output
 
@@ -32,7 +32,7 @@ CONFIDENT_SCORE = 0.5
 
 def predict(
     fasta: FilePath,
-    method: str | Callable[..., object] = "stack",
+    method: Spec = "stack",
     *,
     split: FilePath | Split = DEFAULT_SPLIT,
     precision: float | None = None,
@@ -79,7 +79,7 @@ def predict(
 def annotate(
     fasta: FilePath,
     out: FilePath,
-    method: str | Callable[..., object] = "stack",
+    method: Spec = "stack",
     *,
     format: str = "tsv",
     summary: FilePath | None = None,
@@ -127,8 +127,7 @@ def annotate(
         fasta, method, split, precision, min_score, top or form.top, ancestors, taxon, ontology, seed
     )
     with open_output(Path(out), inputs) as file:
-        for text in form.write(annotations):
-            file.write(text.encode())
+        file.writelines(text.encode() for text in form.write(annotations))
     log.info("%s\n%s", annotations.provenance, annotations.summary)
     if summary:
         annotations.summary.draw(Path(summary))
@@ -137,7 +136,7 @@ def annotate(
 
 def _annotations(
     fasta: FilePath,
-    method: str | Callable[..., object],
+    method: Spec,
     split: FilePath | Split,
     precision: float | None,
     min_score: float,
@@ -150,7 +149,7 @@ def _annotations(
     if precision is not None and not 0 < precision < 1:
         raise InputError(f"The precision must lie between 0 and 1, such as 0.7, not {precision:g}.")
     proteins, chosen = read_fasta(fasta, taxon), one_method(method, new_sequences=True)
-    if chosen.search != "diamond" and not PROGRAMS["diamond"].installed:
+    if "diamond" not in str(chosen.search) and not PROGRAMS["diamond"].installed:
         log.warning(
             "DIAMOND is not installed. It searches many sequences 15 times faster than blastp, and 50 times faster "
             "than pyhmmer: `apt install diamond-aligner`, or `conda install -c bioconda diamond`."

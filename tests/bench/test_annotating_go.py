@@ -123,6 +123,13 @@ def test_offline_and_trained_on_eukaryotes_alone(eukaryotes, fasta, fresh_cache,
         cafabench.predict(file, METHOD)
 
 
+def test_a_place_that_no_prokaryote_of_the_training_data_has(cells, fasta, monkeypatch):
+    file = fasta({f"bacterial OX={E_COLI}": sequence("P00003", 0.4)})
+    assert PROTEASOME in cafabench.predict(file, METHOD, split=cells).term.tolist()  # one bacterium proves nothing
+    monkeypatch.setattr("cafabench.annotation.taxon_filter._EXPECTED_CARRIERS", 0.2)
+    assert cafabench.predict(file, METHOD, split=cells).term.tolist() == [CATALYTIC]
+
+
 def test_dead_terms_go_to_their_replacement_or_their_ancestors(cells, fasta):
     file = fasta({f"new OX={HUMAN}": sequence("P00002", 0.3)})
     table = cafabench.predict(file, METHOD, split=cells)
