@@ -14,7 +14,7 @@ from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import PLAIN, WEIGHTED, Ranking
 from cafabench.metrics.propagation import Graph, Workspace, propagate_protein
 from cafabench.metrics.ranks import SortedScores, rank
-from cafabench.metrics.rows import Rows
+from cafabench.metrics.rows import Predicted, Rows
 from cafabench.metrics.sweep import FALSE, AnswerKey, label_terms, thread_shares
 from cafabench.runtime.compiled import compiled
 from cafabench.runtime.threads import in_order
@@ -60,7 +60,7 @@ class _FalseCounts(NamedTuple):
 
 
 def areas(
-    benchmark: Benchmark, predicted: Rows, true_scores: Floats, least: int = MIN_POSITIVES, jobs: int | None = None
+    benchmark: Benchmark, predicted: Predicted, true_scores: Floats, least: int = MIN_POSITIVES, jobs: int | None = None
 ) -> Areas:
     """The ranking of all pairs, and the AUC of each term that has a negative and at least `least` positives."""
     protein, term = benchmark.truth.proteins(), benchmark.truth.terms
@@ -127,7 +127,7 @@ def _misordered(lists: _TermLists, false_counts: Floats, negatives: Floats) -> F
 
 
 def _count_false_pairs(
-    benchmark: Benchmark, predicted: Rows, distinct: Floats, lists: _TermLists, jobs: int | None
+    benchmark: Benchmark, predicted: Predicted, distinct: Floats, lists: _TermLists, jobs: int | None
 ) -> _FalseCounts:
     pooled, by_term = SortedScores.single(distinct), SortedScores.of(lists.scores, lists.lengths, least_buckets=128)
     key = AnswerKey.of(benchmark)
@@ -146,7 +146,7 @@ def _count_false_pairs(
 @compiled
 def _count(
     graph: Graph,
-    predicted: Rows,
+    predicted: Predicted,
     members: Ints,
     key: AnswerKey,
     pooled: SortedScores,

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cafabench.datasets.arrays import Floats, Ints, Mask, Triples
+from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.ontology import Ontology
 from cafabench.metrics.curves import PLAIN, WEIGHTED
 from cafabench.metrics.propagation import Graph, propagate_rows
@@ -85,15 +85,15 @@ class Benchmark:
 
 def sizes(rows: Rows, term_weights: Floats) -> Floats:
     """Proteins by two: the summed weights of each protein's terms."""
-    protein, count = rows.proteins(), len(rows.start) - 1
+    protein, count = rows.proteins(), rows.protein_count
     return np.stack([np.bincount(protein, weights[rows.terms], count) for weights in term_weights.T], 1, dtype=float)
 
 
-def by_part(blocks: list[Triples], proteins: int, ontology: Ontology, protocol: Protocol) -> list[Rows]:
-    """Group scores by protein, for each aspect or for all of them pooled."""
+def parts_of(ontology: Ontology, protocol: Protocol) -> tuple[Ints, int]:
+    """Each term's part of the ontology, and the number of parts: one for each aspect, or one for all."""
     if protocol.pooled:
-        return group(blocks, proteins, np.zeros(len(ontology), np.int32), 1)
-    return group(blocks, proteins, ontology.aspect_of, len(ontology.aspects))
+        return np.zeros(len(ontology), np.int32), 1
+    return ontology.aspect_of, len(ontology.aspects)
 
 
 def benchmarks(
@@ -109,13 +109,13 @@ def benchmarks(
     """One for each aspect and subset that has proteins. A subset is a mask of proteins by aspects."""
 
     def propagated(pairs: Pairs) -> list[Rows]:
-        parts = by_part([(*pairs, np.ones(len(pairs[0])))], proteins, ontology, protocol)
+        parts = group([(*pairs, np.ones(len(pairs[0])))], proteins, *parts_of(ontology, protocol))
         return [propagate_rows(Graph.of(ontology), rows) for rows in parts]
 
     if not subsets and protocol.subsets_apart and known is not None:
         subsets = knowledge_subsets(ontology, proteins, truth, known)
     term_weights = _term_weights(ontology, protocol, weights, terms)
-    graph = Graph.of(ontology, protocol.propagation == "fill", protocol.max_terms)
+    graph = Graph.of(ontology, protocol.propagation == "fill")
     aspects = {ALL: slice(None)} if protocol.pooled else ontology.aspects
     true_parts, known_parts = propagated(truth), propagated(known or (truth[0][:0], truth[1][:0]))
     lenient_without_known = protocol.cafaeval and terms is None

@@ -132,9 +132,7 @@ def resampled(
     protocol, members = benchmark.protocol, benchmark.members
     columns, proteins = places or (np.arange(len(members)), len(members))
     step = FINEST_STEP if protocol.step == "exact" else max(protocol.step, FINEST_STEP)
-    sums = sweep(
-        benchmark, predicted, replace(protocol, step=step).thresholds(np.empty(0)), per_protein=True, jobs=jobs
-    ).sums
+    sums = sweep(benchmark, predicted, replace(protocol, step=step).thresholds(), per_protein=True, jobs=jobs).sums
     kinds = [np.ascontiguousarray(sums[:, :, kind]) for kind in range(1 + any(map(is_weighted, metrics)))]
     counts = benchmark.included[members]
     worth = benchmark.truth_sizes[members] * counts

@@ -11,7 +11,7 @@ from cafabench.metrics.areas import Areas, areas
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import Curve, Ranking
 from cafabench.metrics.protocols import Average
-from cafabench.metrics.rows import Rows
+from cafabench.metrics.rows import Predicted
 from cafabench.metrics.sweep import Sweep, sweep
 
 
@@ -71,12 +71,12 @@ class Observed(Measures):
     """The measures of the benchmark as it is."""
 
     benchmark: Benchmark
-    predicted: Rows
+    predicted: Predicted
     swept: Sweep
     jobs: int | None = None
 
     @classmethod
-    def of(cls, benchmark: Benchmark, predicted: Rows, jobs: int | None = None) -> "Observed":
+    def of(cls, benchmark: Benchmark, predicted: Predicted, jobs: int | None = None) -> "Observed":
         return cls(benchmark, predicted, sweep(benchmark, predicted, jobs=jobs), jobs)
 
     @cached_property

@@ -5,15 +5,16 @@ Compiled code indexes arrays by unsigned integers, which spares numba a test for
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numba import boolean
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.ontology import Ontology
-from cafabench.metrics.rows import Rows
+from cafabench.metrics.rows import DenseRows, Predicted, Rows
 from cafabench.runtime.compiled import compiled
 
 if TYPE_CHECKING:
@@ -28,12 +29,11 @@ class Graph(NamedTuple):
     start: Ints  # term t's parents are `parents[start[t]:start[t + 1]]`
     parents: Ints
     fill: bool  # a term's own score stands, even below a child's
-    max_terms: int
 
     @classmethod
-    def of(cls, ontology: Ontology, fill: bool = False, max_terms: int | None = None) -> Graph:
+    def of(cls, ontology: Ontology, fill: bool = False) -> Graph:
         start, parents = (edges.astype(np.uint32) for edges in ontology.edges)
-        return cls(start, parents, fill, len(ontology) if max_terms is None else min(max_terms, len(ontology)))
+        return cls(start, parents, fill)
 
 
 class Workspace(NamedTuple):
@@ -68,26 +68,49 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return word(word), generate
 
 
+def _take_scores(rows: Predicted, protein: int, own: Floats, pending: Ints) -> None:
+    """Put a protein's highest score for each term into `own`, and make those terms `pending`."""
+    raise TypeError("Only compiled code can call this.")
+
+
+@overload(_take_scores, strict=False)
+def _take_scores_for(rows: Any, protein: Any, own: Any, pending: Any) -> Callable[..., None]:
+    return _take_sparse if rows.instance_class is Rows else _take_dense
+
+
+def _take_sparse(rows: Rows, protein: int, own: Floats, pending: Ints) -> None:
+    start, terms, scores = rows
+    for i in range(np.uint64(start[protein]), np.uint64(start[protein + 1])):
+        if scores[i] > 0:
+            term = np.uint64(terms[i])
+            own[term] = max(own[term], scores[i])
+            pending[term // _WORD] |= _ONE << (term % _WORD)
+
+
+def _take_dense(rows: DenseRows, protein: int, own: Floats, pending: Ints) -> None:
+    matrix, row_of, columns, terms = rows
+    if row_of[protein] < 0:
+        return
+    scores = matrix[row_of[protein]]
+    for i in range(np.uint64(len(columns))):
+        score = np.float64(scores[columns[i]])
+        if score > 0:
+            term = np.uint64(terms[i])
+            own[term] = max(own[term], score)
+            pending[term // _WORD] |= _ONE << (term % _WORD)
+
+
 @compiled
-def propagate_protein(graph: Graph, rows: Rows, protein: int, workspace: Workspace) -> np.uint64:
+def propagate_protein(graph: Graph, rows: Predicted, protein: int, workspace: Workspace) -> np.uint64:
     """Propagate one protein's scores, and return how many terms then have one.
 
     Children come before parents, so taking the pending terms in order visits each term and edge once.
     """
     pending, own, inherited, terms, scores = workspace
-    start, parents, fill, max_terms = graph
-    distinct = 0
-    first_word = np.uint64(len(pending))
-    for i in range(np.uint64(rows.start[protein]), np.uint64(rows.start[protein + 1])):
-        if rows.scores[i] > 0 and distinct <= max_terms:
-            term = np.uint64(rows.terms[i])
-            if own[term] == 0:
-                distinct += 1
-            own[term] = max(own[term], rows.scores[i])
-            pending[term // _WORD] |= _ONE << (term % _WORD)
-            first_word = min(first_word, term // _WORD)
+    start, parents, fill = graph
+    _take_scores(rows, protein, own, pending)
     count = np.uint64(0)
-    for word in range(first_word, np.uint64(len(pending))):
+    for word in range(np.uint64(len(pending))):
         while pending[word]:
             bits = pending[word]
             pending[word] = bits & (bits - _ONE)
@@ -105,9 +128,9 @@ def propagate_protein(graph: Graph, rows: Rows, protein: int, workspace: Workspa
 
 
 @compiled
-def _propagate_each(graph: Graph, rows: Rows, workspace: Workspace, out: Rows) -> None:
+def _propagate_each(graph: Graph, rows: Predicted, workspace: Workspace, out: Rows) -> None:
     """Fill `out.start`, and as much of the rest as there is room for."""
-    for protein in range(len(rows.start) - 1):
+    for protein in range(len(out.start) - 1):
         count = np.int64(propagate_protein(graph, rows, protein, workspace))
         begin = out.start[protein]
         out.start[protein + 1] = begin + count
@@ -116,12 +139,10 @@ def _propagate_each(graph: Graph, rows: Rows, workspace: Workspace, out: Rows) -
             out.scores[begin + i] = workspace.scores[i]
 
 
-def propagate_rows(graph: Graph, rows: Rows) -> Rows:
+def propagate_rows(graph: Graph, rows: Predicted) -> Rows:
     """Rows with every ancestor, each protein's terms distinct and in order."""
     workspace = Workspace.of(graph)
-    start = np.zeros(len(rows.start), np.int64)
-    if rows.start[0] == rows.start[-1]:
-        return Rows(start, np.empty(0, np.uint32), np.empty(0))
+    start = np.zeros(rows.protein_count + 1, np.int64)
     _propagate_each(graph, rows, workspace, Rows(start, np.empty(0, np.uint32), np.empty(0)))  # to learn the size
     propagated = Rows(start, np.empty(start[-1], np.uint32), np.empty(start[-1]))
     _propagate_each(graph, rows, workspace, propagated)

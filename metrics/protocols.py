@@ -1,6 +1,6 @@
 """Named sets of scoring rules. They are data; one engine follows them all."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, cast, get_args, get_type_hints
 
@@ -94,10 +94,11 @@ class Protocol:
         terms = [share * value for cell, share in shares.items() if (value := values[cell]) is not None]
         return sum(terms) if terms and len(terms) == len(shares) else None
 
-    def thresholds(self, scores: Floats) -> Thresholds:
-        """The thresholds at which these scores are tallied."""
+    def thresholds(self, scores: Callable[[], Floats] = lambda: np.empty(0)) -> Thresholds:
+        """The thresholds at which `scores` are tallied. Only `exact` asks for them."""
         if self.step == "exact":
-            distinct = np.unique(scores[scores > 0]) if scores.any() else np.ones(1)
+            distinct = np.unique(scores()).astype(float)
+            distinct = distinct[distinct > 0] if distinct.any() else np.ones(1)
             return Thresholds(distinct, distinct)
         if self.cafaeval:
             drifting = np.arange(self.step, 1, self.step)
@@ -106,6 +107,14 @@ class Protocol:
         # Compare as 32-bit floats do: 0.06 stored as one is 0.0599999987, and must still pass 0.06.
         single = decimals.astype(np.float32)
         return Thresholds(decimals, (single.astype(float) + np.nextafter(single, np.float32(0))) / 2)
+
+    def require_passing(self, highest: float, name: str) -> None:
+        """Refuse predictions whose `highest` score is above 0 but passes no threshold, rather than score them 0."""
+        if self.step != "exact" and 0 < highest < self.thresholds().cutoffs[0]:
+            raise InputError(
+                f"Every score of {name} lies below the first threshold, {self.step:g}: the highest is {highest:g}. "
+                "Rescale the scores, or score them with the step `exact`."
+            )
 
 
 _TYPES = get_type_hints(Protocol)

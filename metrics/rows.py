@@ -1,27 +1,57 @@
-"""Scored terms grouped by protein: a sparse matrix that keeps its input's order and duplicates."""
+"""Scored terms by protein, in the two forms that compiled code reads."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, Triples
+from cafabench.datasets.readers.matrices import DenseScores
 from cafabench.runtime.compiled import compiled
 
 
 class Rows(NamedTuple):
-    """Protein p has `terms[start[p]:start[p + 1]]`, with the scores at the same places."""
+    """A sparse matrix that keeps its input's order and duplicates.
+
+    Protein p has `terms[start[p]:start[p + 1]]`, with the scores at the same places.
+    """
 
     start: Ints
     terms: Ints
     scores: Floats
 
+    @property
+    def protein_count(self) -> int:
+        return len(self.start) - 1
+
+    def all_scores(self) -> Floats:
+        return self.scores[self.start[0] : self.start[-1]]
+
     def proteins(self) -> Ints:
         """The protein of each entry."""
-        return np.repeat(np.arange(len(self.start) - 1), np.diff(self.start))
+        return np.repeat(np.arange(self.protein_count), np.diff(self.start))
 
     def where(self, kept: Mask) -> "Rows":
         """These rows with only some of their entries."""
         return Rows(np.concatenate([[0], np.cumsum(kept)])[self.start], self.terms[kept], self.scores[kept])
+
+
+class DenseRows(NamedTuple):
+    """Some columns of the caller's own dense matrix, which is read where it lies."""
+
+    matrix: Floats
+    row_of: Ints  # for each protein; -1 if it has none
+    columns: Ints
+    terms: Ints  # of those columns
+
+    @property
+    def protein_count(self) -> int:
+        return len(self.row_of)
+
+    def all_scores(self) -> Floats:
+        return self.matrix[np.ix_(self.row_of[self.row_of >= 0], self.columns)]
+
+
+Predicted = Rows | DenseRows
 
 
 def frozen(values: np.ndarray, dtype: type) -> np.ndarray:
@@ -29,6 +59,16 @@ def frozen(values: np.ndarray, dtype: type) -> np.ndarray:
     view: np.ndarray = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view
+
+
+def group_dense(dense: DenseScores, proteins: int, part_of: Ints, parts: int) -> list[DenseRows]:
+    """A view of a dense matrix for each part of the ontology. No two of its rows may be one protein's."""
+    matrix = dense.values.view()
+    matrix.flags.writeable = False
+    row_of = np.full(proteins, -1)
+    row_of[dense.proteins[dense.proteins >= 0]] = np.flatnonzero(dense.proteins >= 0)
+    columns = [np.flatnonzero((dense.terms >= 0) & (part_of[dense.terms] == part)) for part in range(parts)]
+    return [DenseRows(matrix, row_of, ours.astype(np.uint32), dense.terms[ours].astype(np.uint32)) for ours in columns]
 
 
 def group(blocks: list[Triples], proteins: int, part_of: Ints, parts: int) -> list[Rows]:
@@ -69,3 +109,25 @@ def _place(
         row = part_of[term[i]] * proteins + protein[i]
         terms[cursor[row]], scores[cursor[row]] = term[i], score[i]
         cursor[row] += 1
+
+
+@compiled
+def cut_to_limit(rows: Rows, max_terms: int, terms: int) -> int:
+    """Set to 0 a protein's scores from where it has more than `max_terms` terms, and return how many were not 0.
+
+    So one more term than the limit stays, as in cafaeval. `terms` is the ontology's size.
+    """
+    last_protein = np.full(terms, -1)  # to have each term
+    cut = 0
+    for protein in range(len(rows.start) - 1):
+        if rows.start[protein + 1] - rows.start[protein] - 1 <= max_terms:
+            continue
+        distinct = 0
+        for i in range(rows.start[protein], rows.start[protein + 1]):
+            if rows.scores[i] > 0 and distinct > max_terms:
+                rows.scores[i] = 0
+                cut += 1
+            elif rows.scores[i] > 0 and last_protein[rows.terms[i]] != protein:
+                last_protein[rows.terms[i]] = protein
+                distinct += 1
+    return cut

@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from cafabench.datasets.arrays import Floats
+from cafabench.datasets.readers.account import Account
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import Curve, best
 from cafabench.metrics.measures import Observed
@@ -43,7 +44,9 @@ def summary(
     return score_row(Observed(benchmark, predicted, swept, jobs), auc, split)
 
 
-def score_row(measures: Observed, auc: bool = True, split: str | None = None) -> ScoreRow:
+def score_row(
+    measures: Observed, auc: bool = True, split: str | None = None, account: Account | None = None
+) -> ScoreRow:
     """Every metric of the table, and the point of the curve at which Fmax is reached."""
     benchmark, protocol = measures.benchmark, measures.benchmark.protocol
     precision, recall, f = measures.plain.averaged(protocol.average)
@@ -60,7 +63,9 @@ def score_row(measures: Observed, auc: bool = True, split: str | None = None) ->
     row |= {metric.name: value_of(metric, measures) for metric in METRICS.values() if auc or not metric.area}
     if protocol.pooled:
         row["best_product"] = float((precision * recall).max())
-    return cast(ScoreRow, row | {"protocol": protocol.name, "split": split})
+    account = account or Account()
+    row |= {"rows_left_out": account.rows_left_out, "left_out": str(account), "protocol": protocol.name, "split": split}
+    return cast(ScoreRow, row)
 
 
 def value_of(metric: Metric, measures: Observed) -> float | None:

@@ -11,7 +11,7 @@ from cafabench.metrics.curves import COVERED, FP, PLAIN, PRECISION, RECALL, TP, 
 from cafabench.metrics.propagation import Graph, Workspace, propagate_protein
 from cafabench.metrics.protocols import Thresholds
 from cafabench.metrics.ranks import SortedScores, rank
-from cafabench.metrics.rows import Rows
+from cafabench.metrics.rows import Predicted, Rows
 from cafabench.runtime.compiled import compiled
 from cafabench.runtime.threads import cores, in_order
 
@@ -52,25 +52,30 @@ def thread_shares(members: Ints, jobs: int | None, much_memory: bool) -> list[In
 
 def sweep(
     benchmark: Benchmark,
-    predicted: Rows,
+    predicted: Predicted,
     thresholds: Thresholds | None = None,
     per_protein: bool = False,
     jobs: int | None = None,
+    members: Ints | None = None,
 ) -> Sweep:
-    """Tally at the protocol's thresholds, or at given ones. `per_protein` keeps the benchmark's members apart."""
-    thresholds = thresholds or benchmark.protocol.thresholds(predicted.scores[predicted.start[0] : predicted.start[-1]])
+    """Tally at the protocol's thresholds, or at given ones; all the benchmark's members, or only some.
+
+    `per_protein` keeps their sums apart.
+    """
+    members = benchmark.members if members is None else members
+    thresholds = thresholds or benchmark.protocol.thresholds(predicted.all_scores)
     levels = len(thresholds.cutoffs) + 1
     cutoffs, key = SortedScores.single(thresholds.cutoffs), AnswerKey.of(benchmark)
     true_scores = np.zeros(len(benchmark.truth.terms))
 
-    def gains_of(members: Ints) -> Floats:
-        gains = np.zeros((len(members) if per_protein else 1, levels, 2, 5))
+    def gains_of(share: Ints) -> Floats:
+        gains = np.zeros((len(share) if per_protein else 1, levels, 2, 5))
         workspace = Workspace.of(benchmark.graph)
         labels, tally = np.full(len(workspace.own), FALSE), np.zeros((levels, 4))
-        _sweep(benchmark.graph, predicted, members, key, cutoffs, workspace, labels, tally, gains, true_scores)
+        _sweep(benchmark.graph, predicted, share, key, cutoffs, workspace, labels, tally, gains, true_scores)
         return gains
 
-    parts = in_order(gains_of, thread_shares(benchmark.members, jobs, levels > 10_000), jobs)
+    parts = in_order(gains_of, thread_shares(members, jobs, levels > 10_000), jobs)
     gains = np.concatenate(list(parts)) if per_protein else sum(parts, np.zeros(1))
     sums = np.cumsum(gains[:, ::-1], axis=1, out=gains[:, ::-1])[:, ::-1]
     sums = sums if per_protein else sums[0]
@@ -89,7 +94,7 @@ def label_terms(key: AnswerKey, protein: int, labels: Ints, clear: bool) -> None
 @compiled
 def _sweep(
     graph: Graph,
-    predicted: Rows,
+    predicted: Predicted,
     members: Ints,
     key: AnswerKey,
     cutoffs: SortedScores,

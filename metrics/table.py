@@ -125,6 +125,8 @@ class ScoreRow(TypedDict):
     fmax_micro: float
     wfmax_micro: float | None
     best_product: NotRequired[float]  # of precision and recall, which the SMISS paper reports
+    rows_left_out: int  # of all the method's predictions, not of this aspect alone
+    left_out: str  # why, in words; empty if there is nothing to say
     protocol: str
     split: str | None
 

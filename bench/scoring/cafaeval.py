@@ -43,16 +43,12 @@ def evaluate(reference: Reference, folder: Path, jobs: int | None = None) -> Tab
     if len(files) < len(files_in(folder)):
         raise InputError(f"Two files in {folder} have the same name once / becomes _. Rename one.")
     for filename, evaluator, read in read_each(reference, files, jobs):
-        sweeps = {
-            ontology.namespaces[benchmark.aspect]: (benchmark, swept) for benchmark, _, swept in evaluator.sweeps(read)
-        }
-        for namespace in sorted(sweeps, key=ontology.file_order.index):
-            benchmark, swept = sweeps[namespace]
-            columns = {"tau": swept.thresholds, **_columns(Curve.of(benchmark, swept.sums))}
-            if benchmark.weighted:
-                columns |= {
-                    f"{name}_w": values for name, values in _columns(Curve.of(benchmark, swept.sums, True)).items()
-                }
+        measures = {ontology.namespaces[observed.benchmark.aspect]: observed for observed in evaluator.measures(read)}
+        for namespace in sorted(measures, key=ontology.file_order.index):
+            observed = measures[namespace]
+            columns = {"tau": observed.swept.thresholds, **_columns(observed.plain)}
+            if observed.benchmark.weighted:
+                columns |= {f"{name}_w": values for name, values in _columns(observed.weighted).items()}
             if (covered := columns["n"] > 0).any():
                 tables[filename, namespace] = {name: values[covered] for name, values in columns.items()}
     return tables
@@ -70,9 +66,9 @@ def write(tables: Tables, folder: Path, step: float) -> None:
             yield from (label + row % tuple(values) for values in np.column_stack(list(columns.values())).tolist())
 
     def best_row(columns: dict[str, Floats], metric: str) -> dict[str, Floats]:
-        at = best(-columns[metric] if metric == "s" else columns[metric])
+        row = best(-columns[metric] if metric == "s" else columns[metric])
         coverage = columns["cov_w" if metric.endswith("_w") else "cov"]
-        return {name: values[[at]] for name, values in columns.items()} | {"cov_max": coverage[[0]]}
+        return {name: values[[row]] for name, values in columns.items()} | {"cov_max": coverage[[0]]}
 
     write_text(folder / "evaluation_all.tsv", "".join(lines(tables)))
     for metric in ("f", "s", "f_micro", "f_w", "f_micro_w"):

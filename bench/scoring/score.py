@@ -23,7 +23,7 @@ def read_each(
     if not sources:
         raise InputError("There are no predictions to score.")
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(reference.predictions, next(iter(sources.values())), jobs=jobs, **labels)
+        first = pool.submit(reference.read, next(iter(sources.values())), jobs=jobs, **labels)
         from cafabench.scoring.evaluator import Evaluator
 
         evaluator = Evaluator(reference, jobs=jobs)

@@ -90,6 +90,14 @@ def _row_blocks(values: Floats) -> Iterator[tuple[int, Floats]]:
     return ((start, values[start : start + step]) for start in range(0, len(values), step))
 
 
+def as_array(source: Any) -> Floats:
+    """A dense array or a torch tensor as a NumPy array. Masked entries become 0, and half precision single."""
+    if hasattr(source, "detach"):
+        source = source.detach().cpu()
+        return (source.float() if source.is_floating_point() and source.element_size() < 4 else source).numpy()
+    return np.asarray(np.ma.filled(source, 0))
+
+
 def as_matrix(source: Any, rows: Ids, columns: Ids) -> Matrix | None:
     """`source` as a matrix, if it is one. Masked entries are no predictions.
 
@@ -108,7 +116,7 @@ def as_matrix(source: Any, rows: Ids, columns: Ids) -> Matrix | None:
         return None
     if rows is None or columns is None:
         raise InputError("Say what a matrix holds, with rows= (protein ids) and columns= (term ids).")
-    values = source.tocsr() if hasattr(source, "tocsr") else np.asarray(np.ma.filled(source, 0))
+    values = source.tocsr() if hasattr(source, "tocsr") else as_array(source)
     return Matrix(values, list(map(str, rows)), list(map(str, columns)))
 
 

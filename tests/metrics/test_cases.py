@@ -6,6 +6,7 @@ import pytest
 import world
 
 from cafabench import Evaluator, InputError, score
+from cafabench.metrics.protocols import protocol_named
 
 PARENTS = {"R": [], "A": ["R"], "B": ["A"], "C": ["R"], "D": ["R"]}
 
@@ -156,3 +157,20 @@ def test_cafa6_averages_the_subsets_means(tmp_path):
     pred, truth, known, ia = (world.tsv(tmp_path / f"{name}.tsv", map(str.split, rows)) for name, rows in files.items())
     evaluator = Evaluator(tmp_path / "go.obo", truth, known=known, ia=ia, protocol="cafa6")
     assert evaluator.protocol.headline_figure(evaluator.scores(pred)) == pytest.approx((1 + 0 + 2 / 3) / 3)
+
+
+def test_rows_beyond_the_limit_on_terms_are_counted(case, caplog):
+    row = case(["p C 0.5", "p C 0.4", "p D 0.5", "p B 0.9", "p A 0", "p C 0.9"], max_terms=1)
+    assert (row.fmax, row.rows_left_out) == (0, 2)
+    assert "limit of 1 terms" in row.left_out and "2 of 6 rows" in caplog.text
+
+
+def test_a_misspelt_keyword_or_metric_is_refused_by_name():
+    with pytest.raises(TypeError, match="stpe"):
+        Evaluator(split="human", stpe=0.1)
+    with pytest.raises(InputError, match="no metric called 'fmin'"):
+        protocol_named(headline="fmin")
+
+
+def test_the_best_smin_is_the_lowest():
+    assert sorted([3, None, 2], key=protocol_named(headline="smin").metric.rank_key) == [2, 3, None]
