@@ -123,7 +123,7 @@ class Annotator:
         refuse_foreign(task, taxa, self.split.name)
         targets = Targets(task, task.hits(self.search), taxa, taxa)
         unplaced = domains(taxa) == UNKNOWN
-        if not (unplaced.any() and self.constraints.constraints):
+        if not unplaced.any():
             return targets
         inferred = inferred_domains(task, targets.hits.where(unplaced[targets.hits.query]))
         report_inference(inferred[unplaced])
