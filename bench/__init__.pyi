@@ -16,6 +16,7 @@ from .runtime.errors import InputError as InputError
 from .runtime.errors import MethodFailed as MethodFailed
 from .scoring.evaluator import Evaluator as Evaluator
 from .scoring.score import score as score
+from .studies.gmup.database import open_gmup_database as open_gmup_database
 from .workflows.changes import Change as Change
 from .workflows.changes import CheckReport as CheckReport
 from .workflows.check import ScoresChanged as ScoresChanged

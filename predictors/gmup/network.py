@@ -47,7 +47,8 @@ def train(
     """The weights that minimise the sum of importance x (output - target)^2."""
     scale = np.sqrt(importance / importance.sum())
     weights = initial(inputs.shape[1], units, float(np.average(targets, weights=importance)), seed)
-    residuals, damping = scale * (output(weights, inputs) - targets), 1e-3
+    residuals = scale * (output(weights, inputs) - targets)
+    damping = 1e-3
     for _ in range(iterations):
         curvature, gradient = np.zeros((len(weights), len(weights))), np.zeros(len(weights))
         for start in range(0, len(inputs), _BLOCK):
@@ -59,9 +60,10 @@ def train(
             trial = weights - np.linalg.solve(curvature + damping * np.eye(len(weights)), gradient)
             trial_residuals = scale * (output(trial, inputs) - targets)
             if trial_residuals @ trial_residuals < residuals @ residuals:
-                weights, residuals, damping = trial, trial_residuals, max(damping / 3, 1e-8)
+                weights, residuals = trial, trial_residuals
+                damping = max(damping / 3, 1e-8)
                 break
             damping *= 4
-        else:
+        else:  # no step lowers the error any more
             break
     return weights

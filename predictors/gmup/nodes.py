@@ -1,6 +1,6 @@
 """Which terms GMUP predicts, and how far a prediction is from the truth."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,8 +11,32 @@ from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.task import Task
 
 Mode = Literal["normal", "aggressive"]
-LEVELS = {"MF": 3}  # and 4 for any other aspect
-WELL_REPRESENTED = 0.005  # of the training proteins annotated in the aspect
+MODES: tuple[Mode, ...] = ("normal", "aggressive")
+
+
+class Pruning(NamedTuple):
+    """Where an aspect's normal-mode nodes lie, and how many the paper kept."""
+
+    level: int
+    nodes: int
+
+
+PRUNING = {"MF": Pruning(level=3, nodes=84), "BP": Pruning(level=4, nodes=71), "CC": Pruning(level=4, nodes=40)}
+"""An aspect that is not GO's is pruned as BP is."""
+
+NAMED_NODES = (
+    "GO:0003735",  # structural constituent of ribosome
+    "GO:0006139",  # nucleic acid metabolism
+    "GO:0019538",  # protein metabolism
+    "GO:0009058",  # biosynthesis
+    "GO:0006810",  # transport
+    "GO:0005634",  # nucleus
+    "GO:0005737",  # cytoplasm
+    "GO:0030529",  # ribonucleoprotein complex
+)
+"""The categories that the paper's text names. Later releases of GO have several of them at another level."""
+
+FEWEST_CARRIERS = 2  # with one, no training protein could ever be right about the term
 
 
 def levels(ontology: Ontology) -> Floats:
@@ -21,17 +45,41 @@ def levels(ontology: Ontology) -> Floats:
     return np.asarray(1 + dijkstra(ontology.parents.T, indices=roots, unweighted=True, min_only=True))
 
 
+def named_nodes(ontology: Ontology) -> Ints:
+    """Those of the paper's named categories that the ontology has, under any id."""
+    terms = ontology.vocabulary().find(list(NAMED_NODES))
+    return terms[terms >= 0]
+
+
 def normal_nodes(task: Task) -> Ints:
-    """The pruned ontology: the well-represented terms at one level of each aspect."""
-    wanted = np.array([LEVELS.get(aspect, 4) for aspect in task.ontology.aspects])[task.ontology.aspect_of]
-    return np.flatnonzero((levels(task.ontology) == wanted) & (task.frequency >= WELL_REPRESENTED))
+    """The pruned ontology: the categories that the paper names, then the commonest terms at its level."""
+    carriers = np.bincount(task.propagated.indices, minlength=len(task.terms))
+    level = levels(task.ontology)
+    is_named = np.isin(np.arange(len(task.terms)), named_nodes(task.ontology))
+    nodes = []
+    for aspect in task.ontology.aspects:
+        pruning = PRUNING.get(aspect, PRUNING["BP"])
+        in_use = (task.ontology.aspect_names == aspect) & (carriers >= FEWEST_CARRIERS)
+        eligible = np.flatnonzero(in_use & (is_named | (level == pruning.level)))
+        named_then_commonest = np.lexsort((-carriers[eligible], ~is_named[eligible]))
+        nodes.append(eligible[named_then_commonest[: pruning.nodes]])
+    return np.sort(np.concatenate(nodes))
 
 
 def offered(task: Task, mode: Mode) -> csr_array:
     """What each protein offers its partners: its most specific terms, or their ancestors in the pruned ontology."""
     if mode == "aggressive":
-        return (task.propagated > task.propagated @ task.ontology.parents).astype(np.float32)
-    kept = task.propagated.multiply(np.isin(np.arange(len(task.terms)), normal_nodes(task))).tocsr()
+        parent_terms = task.labels @ task.ontology.parents
+        return (task.labels > task.ontology.propagate(parent_terms)).astype(np.float32)
+    return only_terms(task.propagated, normal_nodes(task))
+
+
+def only_terms(labels: csr_array, terms: Ints | slice) -> csr_array:
+    """A proteins-by-terms matrix with every other column emptied."""
+    is_kept = np.zeros(labels.shape[1], labels.dtype)
+    is_kept[terms] = 1
+    kept = labels.copy()
+    kept.data *= is_kept[kept.indices]
     kept.eliminate_zeros()
     return kept
 

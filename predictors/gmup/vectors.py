@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Ints
-from cafabench.datasets.task import Network
+from cafabench.datasets.networks import Network
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,19 @@ def evidence_vectors(networks: Sequence[Network], offered: csr_array, rows: Ints
     pairs, pair_of = np.unique(keys, return_inverse=True)
     counts = np.zeros((len(pairs), len(networks)), np.uint16)
     source = np.repeat(np.arange(len(networks), dtype=np.int16), [part.nnz for part in per_source])
-    counts[pair_of, source] = np.concatenate([part.data for part in per_source]).clip(max=65535)
+    counts[pair_of, source] = np.concatenate([part.data for part in per_source]).clip(max=np.iinfo(np.uint16).max)
+    distinct, vector = _distinct_rows(counts)
+    return Vectors(rows[pairs // width], pairs % width, vector, distinct)
 
-    # Number the distinct vectors one source at a time, renumbering only when the numbers would grow too large.
-    vector = np.zeros(len(pairs), np.int64)
+
+def _distinct_rows(counts: Ints) -> tuple[Ints, Ints]:
+    """What `np.unique(counts, axis=0, return_inverse=True)` gives, many times sooner: each row becomes one number."""
+    number = np.zeros(len(counts), np.int64)
     for column in counts.T:
-        if vector.max(initial=0) >= 1 << 46:
-            vector = np.unique(vector, return_inverse=True)[1]
-        vector = vector * (int(column.max(initial=0)) + 1) + column
-    distinct, vector = np.unique(vector, return_inverse=True)
+        if number.max(initial=0) >= 1 << 46:  # renumber, before another column's 16 bits overflow
+            number = np.unique(number, return_inverse=True)[1]
+        number = number * (int(column.max(initial=0)) + 1) + column
+    distinct, position = np.unique(number, return_inverse=True)
     example = np.zeros(len(distinct), np.int64)
-    example[vector] = np.arange(len(vector))
-    return Vectors(rows[pairs // width], pairs % width, vector, counts[example])
+    example[position] = np.arange(len(position))
+    return counts[example], position

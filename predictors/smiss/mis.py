@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.task import Hits, Task
+from cafabench.datasets.arrays import Floats
+from cafabench.datasets.search.hits import Hits
+from cafabench.datasets.task import Task
 from cafabench.predictors.smiss import CERTAIN, strength
 from cafabench.predictors.smiss.rules import Rules, mine
 
@@ -26,16 +27,17 @@ def certain_terms(task: Task, hits: Hits) -> csr_array:
     return (sure.matrix(np.ones(len(sure.query))) @ task.labels).sign()
 
 
-def _mined(task: Task, support: float, confidence: float, longest: int) -> tuple[csr_array, Ints]:
-    rules = mine(task.labels[task.training_rows], support, confidence, longest)
-    return rules.left, rules.right
+def _mined(task: Task, support: float, confidence: float, longest: int) -> Rules:
+    return mine(task.labels[task.training_rows], support, confidence, longest)
 
 
 def training_rules(task: Task, support: float, confidence: float, longest: int) -> Rules:
-    return Rules(*task.origin.compute(_mined, support=support, confidence=confidence, longest=longest))
+    """The rules of the training proteins. They are mined once, whatever the targets."""
+    return Rules(*task.origin.compute(_mined, support=float(support), confidence=float(confidence), longest=longest))
 
 
 def mis_strength(task: Task, search: str, support: float, confidence: float, longest: int) -> csr_array:
+    """Targets by terms: the strength of the MIS score. A term that a rule infers counts as one more certain hit."""
     hits = task.hits(search)
     inferred = training_rules(task, support, confidence, longest).infer(certain_terms(task, hits))
     return from_hits(task, hits) + CERTAIN * inferred

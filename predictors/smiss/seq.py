@@ -1,25 +1,25 @@
 """The SEQ score: the terms of the proteins that share short fragments with the target."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise, starmap
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.task import Task, incidence
+from cafabench.datasets.networks import incidence
+from cafabench.datasets.task import Task
 from cafabench.predictors.smiss import strength
-from cafabench.predictors.transfer import from_rows
+from cafabench.predictors.smiss.combination import Row, rows_of
+from cafabench.runtime.compiled import compiled
 from cafabench.runtime.threads import in_order
 
 T = TypeVar("T")
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 LONGEST = 14  # a fragment is a 64-bit number
-_PROTEINS = 30_000  # at a time, while their fragments are indexed
+_PROTEINS = 20_000  # at a time, while their fragments are indexed
 _CODE = np.full(256, -1, np.int8)
 _CODE[list(AMINO_ACIDS.encode())] = np.arange(20)
 
@@ -46,38 +46,39 @@ def fragments(sequences: Sequence[str], length: int) -> tuple[Ints, Ints]:
 def shared_fragments(task: Task, length: int, reduce: Callable[[Floats], T]) -> Iterator[T]:
     """For each target, what `reduce` makes of the strength that each training protein has through shared fragments."""
     target, code = fragments(task.sequences(), length)
-    coded = pa.array(code).dictionary_encode()
-    has = incidence(target, coded.indices.to_numpy(), (len(task.target_rows), len(coded.dictionary)))
+    numbered = pa.array(code).dictionary_encode()
+    wanted = numbered.dictionary
+    target_fragments = incidence(target, numbered.indices.to_numpy(), (len(task.target_rows), len(wanted)))
 
     def strengths(rows: Ints) -> csr_array:
         """Equation 4, as the targets' fragments by some training proteins."""
         owner, code = fragments(task.sequences(rows), length)
-        found = pc.index_in(pa.array(code), coded.dictionary).fill_null(-1).to_numpy()
-        places = found[found >= 0], owner[found >= 0]
-        counts = csr_array((np.ones(len(places[0])), places), (has.shape[1], len(rows)))
+        fragment = pc.index_in(pa.array(code), wanted).fill_null(-1).to_numpy()
+        places = fragment[fragment >= 0], owner[fragment >= 0]
+        counts = csr_array((np.ones(len(places[0])), places), (len(wanted), len(rows)))
         counts.data = strength(np.minimum(counts.data / np.maximum(task.lengths[rows] - length, 1)[counts.indices], 1))
         return counts
 
-    parts = np.array_split(task.training_rows, 1 + len(task.training_rows) // _PROTEINS)
-    index = list(in_order(strengths, parts))
+    batches = np.array_split(task.training_rows, 1 + len(task.training_rows) // _PROTEINS)
+    index = list(in_order(strengths, batches))
 
-    def shared(own: slice) -> T:
-        return reduce(np.concatenate([_sum_of_rows(part, has.indices[own], has.data[own]) for part in index]))
+    def shared(row: Row) -> T:
+        return reduce(np.concatenate([_sum_of_rows(batch, *row) for batch in index]))
 
-    return in_order(shared, starmap(slice, pairwise(has.indptr)))
+    return in_order(shared, rows_of(target_fragments))
 
 
-def seq_strength(task: Task, length: int) -> csr_array:
-    """Equation 5: the noisy-or over proteins, and then over the target's distinct fragments."""
+def seq_strengths(task: Task, length: int) -> Iterator[Row]:
+    """Equation 5 for each target: the noisy-or over proteins, and then over the target's distinct fragments."""
     labels = task.labels[task.training_rows]
 
-    def terms(shared: Floats) -> tuple[Ints, Floats]:
+    def to_terms(shared: Floats) -> Row:
         proteins = np.flatnonzero(shared > 0)
         total = _sum_of_rows(labels, proteins, shared[proteins]).astype(np.float32)
-        found = np.flatnonzero(total > 0)
-        return found.astype(np.int32), total[found]
+        terms = np.flatnonzero(total > 0)
+        return terms.astype(np.int32), total[terms]
 
-    return from_rows(shared_fragments(task, length, terms), len(task.terms))
+    return shared_fragments(task, length, to_terms)
 
 
 def _sum_of_rows(matrix: csr_array, rows: Ints, weights: Floats) -> Floats:
@@ -87,8 +88,9 @@ def _sum_of_rows(matrix: csr_array, rows: Ints, weights: Floats) -> Floats:
     return total
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _add_rows(start: Ints, columns: Ints, values: Floats, rows: Ints, weights: Floats, total: Floats) -> None:
-    for n, row in enumerate(rows):
-        for at in range(np.uint64(start[row]), np.uint64(start[row + 1])):
-            total[np.uint64(columns[at])] += weights[n] * values[at]
+    # Unsigned positions spare numba its check for negative ones.
+    for nth, row in enumerate(rows):
+        for entry in range(np.uint64(start[row]), np.uint64(start[row + 1])):
+            total[np.uint64(columns[entry])] += weights[nth] * values[entry]

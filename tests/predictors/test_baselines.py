@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import world
 
-from cafabench.predictors.baselines import blast, blast_knn, gotcha, prior
+from cafabench.predictors.baselines import blast, blast_knn, electronic, gotcha, prior
 from cafabench.predictors.transfer import heaviest
+from cafabench.runtime.errors import Unavailable
 
 
 @pytest.fixture
@@ -27,6 +28,15 @@ def test_prior(task):
         {(p, term): share for p in task.targets for term, share in shares.items()}
     )
     assert {term for _, term in world.as_dict(task, prior(task, top=5))} == set("RACXY")
+
+
+def test_electronic_gives_a_target_its_own_terms_alone(ontology, task):
+    sequences = {"t": "MT", "lone": "ML", "p": "MP"}
+    own = [("t", "B"), ("t", "Y"), ("p", "C")]
+    with_own = world.task(ontology, sequences, [("p", "A")], ["t", "lone"], electronic=own)
+    assert world.as_dict(with_own, electronic(with_own)) == of("t", B=1, Y=1)
+    with pytest.raises(Unavailable, match="no electronic annotations"):
+        electronic(task)
 
 
 def test_blast(task):

@@ -1,16 +1,17 @@
+from itertools import product
+
 import numpy as np
 import pyarrow as pa
 import pytest
 import world
 from scipy.optimize import least_squares
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 from sklearn.metrics import average_precision_score
 
-from cafabench import Evaluator, InputError
+from cafabench import Evaluator, InputError, explain, load_split
 from cafabench.predictors.gmup import network, nodes, precision
-from cafabench.predictors.gmup.learning import az
+from cafabench.predictors.gmup.methods import gmup_aggressive
 from cafabench.predictors.gmup.vectors import evidence_vectors
-from cafabench.predictors.registry import installed
 
 
 def vectors(task, mode):
@@ -27,8 +28,8 @@ def test_vectors_by_hand(ontology, monkeypatch):
     task = world.task(ontology, {name: f"M{name.upper()}" for name in "tpqr"}, annotations, ["t"], networks)
     assert vectors(task, "aggressive") == {("t", "B"): [2, 1], ("t", "C"): [1, 1], ("t", "A"): [0, 1]}
     assert vectors(task, "normal") == {("t", "B"): [2, 1]}  # MF's level 3
-    monkeypatch.setitem(nodes.LEVELS, "MF", 2)
-    assert vectors(task, "normal") == {("t", "A"): [2, 2], ("t", "C"): [1, 1]}
+    monkeypatch.setitem(nodes.PRUNING, "MF", nodes.Pruning(level=2, nodes=9))
+    assert vectors(task, "normal") == {("t", "A"): [2, 2]}  # C has only one carrier
 
 
 def test_levels_and_variant_distances_by_hand(ontology):
@@ -107,22 +108,60 @@ def test_the_trainer_reaches_scipys_loss(seed):
     ).sum() <= 1.01 * 2 * theirs.cost
 
 
-def test_az_of_merged_rows_is_average_precision():
+def test_az_is_average_precision():
     random = np.random.default_rng(0)
-    output, right, wrong = random.random(30).round(1), random.integers(0, 4, 30), random.integers(0, 9, 30)
-    expected = average_precision_score(
-        np.repeat([1, 0], [right.sum(), wrong.sum()]), np.r_[np.repeat(output, right), np.repeat(output, wrong)]
-    )
-    assert az(output, right * 1.0, wrong * 1.0) == pytest.approx(expected)
+    output, right = random.random(300).round(1), random.random(300) < 0.3
+    expected = average_precision_score(right, output)
+    assert precision.Curve.of(output, right).az == pytest.approx(expected)
+    assert precision.Curve.of(output, right, positives=4 * right.sum()).az == pytest.approx(expected / 4)
 
 
-def test_estimated_precision_is_that_of_everything_above_an_output():
+def test_both_estimates_recover_known_chances():
+    # Term 0 is right as often as its output says, term 1 a fifth of the time, and term 3 half of it.
     random = np.random.default_rng(0)
-    output, term = random.random(200_000), random.integers(2, size=200_000)
-    right = random.random(200_000) < np.where(term == 0, output, 0.2)
-    under, at = csr_array(np.array([[1, 0], [0, 1], [1, 1], [0, 0]])), np.array([0.2, 0.8, 0.8, 0.8, 0.8])
-    found = precision.estimate(under, np.array([0, 0, 1, 2, 3]), at, term, output, right)
-    assert found == pytest.approx([0.6, 0.9, 0.2, 0.2, 0.55], abs=0.02)
+    output, term = random.random(300_000), random.choice([0, 1, 3], 300_000)
+    right = random.random(300_000) < np.select([term == 0, term == 1], [output, 0.2], 0.5)
+    under = csc_array(np.array([[1, 0], [0, 1], [1, 1], [0, 0]]))
+    question = under, precision.Judged(term, output, right), np.array([0, 0, 1, 2, 3]), np.array([0.2, *[0.8] * 4])
+    assert precision.precision(*question) == pytest.approx([0.2, 0.8, 0.2, 0.5, 0.5], abs=0.025)
+    assert precision.cumulative_precision(*question) == pytest.approx([0.6, 0.9, 0.2, 0.2, 1.6 / 3], abs=0.02)
+
+
+def test_a_few_right_cases_promise_no_certainty():
+    held_out = precision.Judged(np.zeros(5, int), np.array([0.1, 0.2, 0.7, 0.8, 0.9]), np.array([0, 0, 1, 1, 1], bool))
+    estimates = precision.precision(csc_array((1, 0)), held_out, np.zeros(2, int), np.array([0.1, 1]))
+    assert estimates.tolist() == [0, 0.75]
+
+
+def test_nodes_are_the_named_categories_and_then_the_commonest(ontology, monkeypatch):
+    annotations = [*product("pqr", "B"), *product("pq", "C"), ("r", "D")]
+    task = world.task(ontology, {name: f"M{name.upper()}" for name in "tpqr"}, annotations, ["t"])
+
+    def chosen(count):
+        monkeypatch.setitem(nodes.PRUNING, "MF", nodes.Pruning(level=2, nodes=count))
+        return {task.terms[term] for term in nodes.normal_nodes(task)}
+
+    assert (chosen(1), chosen(9)) == ({"A"}, {"A", "C"})  # D has one carrier
+    monkeypatch.setattr(nodes, "NAMED_NODES", ("B", "absent"))
+    assert (chosen(1), chosen(2)) == ({"B"}, {"A", "B"})
+
+
+def test_human_has_the_papers_numbers_of_nodes_and_its_categories():
+    task = load_split("human").task()
+    chosen = nodes.normal_nodes(task)
+    assert np.bincount(task.ontology.aspect_of[chosen]).tolist() == [84, 71, 40]
+    assert {"nucleus", "cytoplasm", "ribonucleoprotein complex", "transport"} <= {
+        task.ontology.names[t] for t in chosen
+    }
+
+
+def test_an_explanation_gives_the_predictions_own_precision(toy):
+    task = toy.task()
+    scores = world.as_dict(task, gmup_aggressive(task, score="precision"))
+    is_leaf = np.diff(task.ontology.parents.tocsc().indptr) == 0
+    protein, term = max((pair for pair in scores if is_leaf[task.ontology.index[pair[1]]]), key=scores.get)
+    reasons = explain(protein, term, "gmup-aggressive", split=toy)
+    assert reasons.query("evidence == 'precision'").value.tolist() == [scores[protein, term]]
 
 
 @pytest.mark.parametrize(
@@ -132,11 +171,12 @@ def test_estimated_precision_is_that_of_everything_above_an_output():
         {"classifier": "RandomForestClassifier"},
         {"balance": "search", "hidden": 4},
         {"score": "precision"},
+        {"score": "cumulative_precision"},
         {"sources": "pairs"},
     ],
 )
 def test_settings_still_learn(toy, settings):
-    scores = installed()["gmup-aggressive"].function(toy.task(), **settings)
+    scores = gmup_aggressive(toy.task(), **settings)
     assert Evaluator(split=toy)(scores).query("subset == 'all'").fmax.mean() > 0.5
 
 
@@ -144,10 +184,9 @@ def test_evidence_codes(ontology):
     annotations = [("p", "B", "IDA"), ("q", "B", "IDA"), ("r", "C", "IMP"), ("s", "C", "IMP")]
     networks = [("physical", [("p", "q"), ("r", "s"), ("t", "p"), ("t", "r")])]
     task = world.task(ontology, {name: f"M{name.upper()}" for name in "tpqrs"}, annotations, ["t"], networks)
-    gmup = installed()["gmup-aggressive"].function
-    assert [set(world.as_dict(task, gmup(task, codes=codes))) for codes in ("IMP", "IMP+IDA")] == [
+    assert [set(world.as_dict(task, gmup_aggressive(task, codes=codes))) for codes in ("IMP", "IMP+IDA")] == [
         {("t", "C")},
         {("t", "B"), ("t", "C")},
     ]
     with pytest.raises(InputError, match="IEA"):
-        gmup(task, codes="IEA")
+        gmup_aggressive(task, codes="IEA")

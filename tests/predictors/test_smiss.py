@@ -86,6 +86,15 @@ def test_scaling():
     assert scaled(np.linspace(1, 0.5, 150), "one")[98:101].tolist() == [0.02, 0.01, 0.01]
 
 
+def test_ties_by_the_strength_of_the_hits(ontology):
+    annotations = [("p", "B"), ("p", "C"), ("p", "D"), ("q", "B"), ("q", "E"), ("r", "C")]
+    hits = [("t", "p", 0, 9, 9), ("t", "q", 1e-102, 9, 9), ("t", "r", 1e-42, 9, 9)]
+    task = world.task(ontology, SEQUENCES, annotations, ["t"], hits=hits)
+    for ties, expected in (("shared", [1, 1, 1, 0.99]), ("strength", [1, 0.99, 0.98, 0.97])):
+        scores = world.as_dict(task, mis_only(task, longest=0, ties=ties))
+        assert [scores["t", term] for term in "BCDE"] == expected
+
+
 def noisy_or(values):
     return 1 - prod(1 - value for value in values)
 
