@@ -1,7 +1,7 @@
 """GMUP on proteins whose annotations are held out: its modes, categories, sources, settings and estimated precision."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from textwrap import fill
@@ -27,6 +27,7 @@ from cafabench.studies.report import Record, Table
 
 CATEGORIES = {"BP": 14, "MF": 8, "CC": 5}  # as many as in the paper's Fig. 2
 LEVELS = (0.3, 0.6, 0.8)  # of precision, at which the paper reports
+SETTINGS_FOLDS = 5  # each trains eleven networks an aspect, which is most of the study's work
 ALL_SOURCES = "all sources"
 
 
@@ -94,7 +95,7 @@ class Validation:
         with grid as panels:
             for panel, title, term in zip(panels, titles, chosen, strict=True):
                 inside = self._predictions[self._predictions["term"].isin(ontology.descendants(term))]
-                curves = {mode: _curve(inside[inside["mode"] == mode]) for mode in MODES}
+                curves: dict[str, Curve] = {mode: _curve(inside[inside["mode"] == mode]) for mode in MODES}
                 _plot(panel, curves)
                 panel.set_title(fill(title, 34, max_lines=2, placeholder="…"), fontsize=6)
                 records.append({"category": title, "term": ontology.terms[term], **_areas(curves)})
@@ -162,13 +163,18 @@ class Validation:
                 rows = [(setting, value, aspect, az[pair]) for (setting, value), pair in grid.items()]
                 yield pd.DataFrame(rows, columns=["setting", "value", "aspect", "az"])
 
-        means = self._each_fold("Settings", each_setting).pivot_table("az", ["setting", "value"], "aspect", sort=False)
+        first_folds = replace(self, folds=self.folds[:SETTINGS_FOLDS])
+        areas = first_folds._each_fold("Settings", each_setting)
+        means = areas.pivot_table("az", ["setting", "value"], "aspect", sort=False)
         means = means.loc[list(grid)]
         with figure(self.folder / "settings", ["Hidden units", "Balance factor"], "", "Az", sharey=True) as panels:
             for panel, setting in zip(panels, ("hidden", "balance"), strict=True):
                 for series, (aspect, az) in enumerate(means.loc[setting].items()):
                     panel.plot(az.index.astype(str), az, label=f" {aspect}", **style(series))
-        caption = "Normal mode, on held-out training proteins. The paper's balance factors start at 2."
+        caption = (
+            f"Normal mode, on the held-out training proteins of {len(first_folds.folds)} fold(s). "
+            "A balance of 1 is none, and is our addition: the paper's factors start at 2."
+        )
         records = means.reset_index().to_dict("records")
         return Table("settings", "Az by hidden size and balance", caption, records, has_figure=True)
 
