@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.language_model import ESM2, embed, has_all
+from cafabench.datasets.language_model import ESM2, embed, has_all, revision_of
 from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.task import Task
 from cafabench.datasets.vocabulary import accession
@@ -15,9 +15,14 @@ from cafabench.runtime.errors import InputError
 
 def embeddings(task: Task, rows: Ints, source: str = ESM2) -> Floats:
     """A row for each of the proteins at `rows`. `source` is a file, or a model's name or folder."""
-    if Path(source).is_file() or Path(source).suffix in (".npz", ".tsv", ".csv", ".gz"):
+    if _is_file(source):
         return _from_file(Path(source), [task.proteins[row] for row in rows])
     return embed(task.sequences(rows), source)
+
+
+def revision(source: str) -> str:
+    """What a cache key needs besides the source's name and files: a model may change on the hub."""
+    return "" if not source or _is_file(source) or Path(source).is_dir() else revision_of(source)
 
 
 def needed_rows(task: Task) -> Ints:
@@ -27,6 +32,10 @@ def needed_rows(task: Task) -> Ints:
 
 def are_cached(task: Task) -> bool:
     return has_all(task.sequences(needed_rows(task)))
+
+
+def _is_file(source: str) -> bool:
+    return Path(source).is_file() or Path(source).suffix in (".npz", ".tsv", ".csv", ".gz")
 
 
 def _from_file(path: Path, proteins: list[str]) -> Floats:

@@ -11,7 +11,7 @@ from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.task import Hits, Task
 from cafabench.metrics.propagation import spread
 
-Search = Literal["blastp", "psiblast", "diamond", "pyhmmer"]
+Search = Literal["blastp", "psiblast", "diamond", "diamond-quick", "pyhmmer"]
 
 
 def vote(task: Task, neighbours: csr_array) -> csr_array:

@@ -1,4 +1,5 @@
 """`stack`: boosted trees that weigh the evidence for each term, and a regression on the evidence for all terms.
 
-Both learn on practice proteins: training proteins that resemble the targets, each hidden from its own evidence.
+Both learn from rehearsals, in which some training proteins lose annotations and are asked to gain them again.
+Start reading at `model.py`.
 """

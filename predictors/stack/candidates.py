@@ -1,91 +1,208 @@
 """The protein-term pairs worth scoring, and the table of their features."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numba import njit
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
-from cafabench.datasets.task import Task, incidence
-from cafabench.predictors.stack.evidence import Feature
-from cafabench.predictors.stack.priors import traits
+from cafabench.datasets.networks import incidence
+from cafabench.datasets.task import Task
+from cafabench.predictors.stack.clades import Frequencies
+from cafabench.predictors.stack.evidence import Transfer
+from cafabench.predictors.stack.labels import row_of_entries
+from cafabench.runtime.compiled import compiled
 
-COMMON = 0.04  # a term this frequent in its species is a candidate for every protein
+COMMON_IN_CLADE = 0.04  # a term this frequent is a candidate for every protein of the clade
+LIKELY_BY_SEQUENCE = 0.06
+REGRESSION_TRUST = 1.4
+
+Name = tuple[str, str]
+"""A feature's kind of evidence, and what it measures."""
+Places = tuple[Ints, Ints]
+"""A sparse matrix's row starts and columns."""
 
 
 @dataclass(frozen=True)
 class Candidates:
-    target: Ints  # a position among the task's targets
-    term: Ints
+    pairs: csr_array  # a block of targets by terms; its entries, in order, are the candidates
     features: Floats  # candidates by features
-    names: list[tuple[str, str]]  # each feature's kind and name
-    pattern: csr_array  # targets by terms
+    names: list[Name]
+    profiles: Floats  # targets by common terms: all the evidence, added up by how far it can be trusted
+    trusts: Floats  # for each target, how much there is of each kind in each aspect
+
+    @cached_property
+    def target(self) -> Ints:
+        return row_of_entries(self.pairs)
+
+    @property
+    def term(self) -> Ints:
+        return np.asarray(self.pairs.indices)
 
     def values_of(self, matrix: csr_array) -> Floats:
-        return _at(matrix, self.pattern)
+        return _values_at(matrix, self.pairs)
+
+    def matrix(self, values: Floats) -> csr_array:
+        return csr_array((values, self.pairs.indices, self.pairs.indptr), self.pairs.shape)
 
 
-def candidates(
-    task: Task, features: Sequence[Feature], frequencies: Iterable[tuple[Mask, Floats, Floats]], wanted: Mask
-) -> Candidates:
-    """`wanted` is targets by aspects."""
-    groups, overall, in_species = map(np.array, zip(*frequencies, strict=True))
-    group_of, aspect_of = groups.argmax(axis=0), task.ontology.aspect_of
-    nominated = csr_array(in_species >= COMMON)[group_of]
-    for feature in features:
-        if np.isfinite(feature.nominates):
-            nominated = nominated + (feature.values >= feature.nominates)
-    nominated.sort_indices()
-    target, term = nominated.nonzero()
-    keep = wanted[target, aspect_of[term]] & ~task.ontology.is_root[term]
-    target, term = target[keep], term[keep]
-    pattern = incidence(target, term, nominated.shape)
+@dataclass(frozen=True, eq=False)
+class Case:
+    """All that is known about a task's targets."""
 
-    of_terms = traits(task)
-    table = np.empty((len(term), 2 + len(of_terms) + len(features)), np.float32, order="F")
-    table[:, 0], table[:, 1] = overall[group_of[target], term], in_species[group_of[target], term]
-    for at, trait in enumerate(of_terms.values(), 2):
-        table[:, at] = trait[term]
-    for at, feature in enumerate(features, 2 + len(of_terms)):
-        values = feature.values
-        # Rounding hides the last bits, which depend on the processor and would move the trees' thresholds.
-        table[:, at] = np.round(
-            values[target, aspect_of[term]] if isinstance(values, np.ndarray) else _at(values, pattern), 5
+    task: Task
+    known: csr_array  # targets by terms, propagated
+    frequencies: Frequencies
+    transfers: Sequence[Transfer]
+    common: Ints  # the terms that regressions model
+    regressions: Mapping[str, Floats]  # for each kind: targets by common terms
+    dated: Mask  # the targets whose gains are real ones
+    without: Collection[str] = ()  # kinds of evidence
+
+    def candidates(self, block: slice, wanted: Mask | None = None) -> Candidates:
+        """For a block of targets, the unknown terms that some evidence suggests. `wanted` is targets by aspects."""
+        ontology = self.task.ontology
+        values = [transfer.values(ontology, block) for transfer in self.transfers]
+        target, term = (self._nominated(block, values) > self.known[block].astype(bool)).nonzero()
+        keep = ~ontology.is_root[term]
+        if wanted is not None:
+            keep &= wanted[block][target, ontology.aspect_of[term]]
+        target, term = target[keep], term[keep]
+        pairs = incidence(target, term, self.known[block].shape)
+        columns = {
+            name: column.astype(np.float32)  # this also hides the last bits, which depend on the processor
+            for name, column in self._features(block, pairs, values)
+            if name[0] not in self.without
+        }
+        features = np.stack(list(columns.values()), axis=1)
+        return Candidates(pairs, features, list(columns), *self._profiles(block, values))
+
+    def _nominated(self, block: slice, values: list[csr_array]) -> csr_array:
+        groups, position = np.unique(self.frequencies.group[block], return_inverse=True)
+        pairs = [csr_array(self.frequencies.close[groups] >= COMMON_IN_CLADE)[position].nonzero()]
+        for transfer, value in zip(self.transfers, values, strict=True):
+            if transfer.nominates is not None:
+                enough = value.data.astype(np.float32) >= np.float32(transfer.nominates)
+                pairs.append((row_of_entries(value)[enough], value.indices[enough]))
+        for predicted in self.regressions.values():
+            target, column = np.nonzero(predicted[block] >= LIKELY_BY_SEQUENCE)
+            pairs.append((target, self.common[column]))
+        targets, terms = map(np.concatenate, zip(*pairs, strict=True))
+        return incidence(targets, terms, self.known[block].shape).astype(bool)
+
+    def _features(self, block: slice, pairs: csr_array, values: list[csr_array]) -> Iterator[tuple[Name, Floats]]:
+        task, frequencies = self.task, self.frequencies
+        ontology, rows = task.ontology, task.target_rows[block]
+        target, term = row_of_entries(pairs), pairs.indices
+        aspect, group = ontology.aspect_of[term], frequencies.group[block][target]
+        cell = target * len(ontology.aspects) + aspect
+
+        def share(value: Floats) -> Floats:
+            """Of the sum over the target's candidates in the aspect. It gains a few terms, however many are likely."""
+            return np.asarray(value / (np.bincount(cell, value)[cell] + 1e-9))
+
+        yield ("prior", "frequency"), frequencies.overall[term]
+        yield ("species", "frequency in the close clade"), frequencies.close[group, term]
+        yield (
+            ("species", "enrichment in the broad clade"),
+            frequencies.broad[group, term] / (frequencies.overall[term] + 1e-9),
         )
-    names = [
-        ("prior", "frequency"),
-        ("species", "frequency in the species"),
-        *(("prior", name) for name in of_terms),
-        *((one.kind, one.name) for one in features),
-    ]
-    return Candidates(target, term, table, names, pattern)
+        for name, trait in self._traits.items():
+            yield ("prior", name), trait[term]
+        yield ("prior", "gains are real"), self.dated[block][target]
+        yield ("sequence", "length"), task.lengths[rows][target]
+
+        known = self.known[block]
+        known_parents = _values_at(known @ self._children, pairs)
+        yield ("known", "annotations in the aspect"), task.annotation_counts[rows][target, aspect]
+        yield ("known", "annotations"), task.annotation_counts[rows].sum(axis=1)[target]
+        yield ("known", "unknown parents"), np.diff(ontology.edges[0])[term] - known_parents
+        yield (
+            ("known", "unknown ancestors"),
+            np.diff(ontology.ancestors.indptr)[term] - _sums_at(known, ontology.ancestors, pairs),
+        )
+        yield ("known", "annotations to a parent"), _sums_at(task.labels[rows], ontology.parents, pairs)
+        yield ("known", "known siblings"), _sums_at(known @ ontology.parents, ontology.parents, pairs)
+
+        for transfer, matrix in zip(self.transfers, values, strict=True):
+            value = _values_at(matrix, pairs)
+            yield (transfer.kind, transfer.name), value
+            if transfer.totals is not None:
+                yield (transfer.kind, f"amount of {transfer.name}"), transfer.totals[block][target, aspect]
+                yield (transfer.kind, f"share of {transfer.name}"), share(value)
+        for kind, predicted in self.regressions.items():
+            yield (kind, f"regression on the {kind}"), self.of_common(predicted[block], target, term, 0)
+
+    def of_common(self, predicted: Floats, target: Ints, term: Ints, otherwise: float) -> Floats:
+        """Some pairs' values in a table of targets by common terms."""
+        column = np.full(len(self.task.ontology), -1)
+        column[self.common] = np.arange(len(self.common))
+        modelled = column[term] >= 0
+        values = np.full(len(term), otherwise, float)
+        values[modelled] = predicted[target[modelled], column[term[modelled]]]
+        return values
+
+    @cached_property
+    def _children(self) -> csr_array:
+        return self.task.ontology.parents.T.tocsr()
+
+    @cached_property
+    def _traits(self) -> dict[str, Floats]:
+        """Each term's place in the ontology, and how curators use it."""
+        ontology, frequency = self.task.ontology, self.frequencies.overall
+        starts, parents = ontology.edges
+        rarest_parent = np.ones(len(ontology))
+        np.minimum.at(rarest_parent, np.repeat(np.arange(len(ontology)), np.diff(starts)), frequency[parents])
+        direct = np.bincount(self.task.labels.indices, minlength=len(ontology))
+        carriers = frequency * self.task.annotated.sum(axis=0)[ontology.aspect_of]
+        return {
+            "frequency given the parents": frequency / (rarest_parent + 1e-9),
+            "number of ancestors": np.diff(ontology.ancestors.indptr) - 1,
+            "share of direct annotations": direct / (carriers + 1),
+        }
+
+    def _profiles(self, block: slice, values: list[csr_array]) -> tuple[Floats, Floats]:
+        aspect = self.task.ontology.aspect_of[self.common]
+        total = np.zeros((self.known[block].shape[0], len(self.common)))
+        trusts = [np.zeros((len(total), 0))]
+        for transfer, value in zip(self.transfers, values, strict=True):
+            if transfer.trust is not None:
+                total += value[:, self.common].toarray() * transfer.trust[block][:, aspect]
+                trusts.append(transfer.trust[block])
+        for predicted in self.regressions.values():
+            total += REGRESSION_TRUST * predicted[block]
+        return total.astype(np.float32), np.hstack(trusts, dtype=np.float32)
 
 
-def _at(values: csr_array, pattern: csr_array) -> Floats:
-    """The values at a pattern's places, in its order."""
-    found = np.zeros(pattern.nnz)
-    _gather(
-        values.indptr,
-        values.indices,
-        values.data.astype(float, copy=False),
-        pattern.indptr,
-        pattern.indices,
-        np.zeros(values.shape[1]),
-        found,
-    )
-    return found
+def _values_at(matrix: csr_array, pairs: csr_array) -> Floats:
+    """A matrix's values at the places of `pairs`, in their order."""
+    return _sums_at(matrix, eye_array(matrix.shape[1], dtype=np.float32, format="csr"), pairs)
 
 
-@njit(nogil=True, cache=True)
-def _gather(
-    start: Ints, columns: Ints, values: Floats, wanted_start: Ints, wanted: Ints, row: Floats, found: Floats
-) -> None:
-    for n in range(len(start) - 1):
-        for i in range(start[n], start[n + 1]):
-            row[columns[i]] = values[i]
-        for i in range(wanted_start[n], wanted_start[n + 1]):
-            found[i] = row[wanted[i]]
-        for i in range(start[n], start[n + 1]):
-            row[columns[i]] = 0
+def _sums_at(matrix: csr_array, related: csr_array, pairs: csr_array) -> Floats:
+    """For each pair, the sum of its target's row of `matrix` over the terms that are `related` to its term."""
+    return _gather(_places(matrix), matrix.data.astype(float, copy=False), _places(related), _places(pairs))
+
+
+def _places(matrix: csr_array) -> Places:
+    return matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False)
+
+
+@compiled
+def _gather(places: Places, values: Floats, related: Places, pairs: Places) -> Floats:
+    starts, columns = places
+    related_starts, related_terms = related
+    pair_starts, terms = pairs
+    row = np.zeros(len(related_starts))
+    sums = np.zeros(len(terms))
+    for target in range(len(starts) - 1):
+        for entry in range(starts[target], starts[target + 1]):
+            row[columns[entry]] = values[entry]
+        for pair in range(pair_starts[target], pair_starts[target + 1]):
+            for entry in range(related_starts[terms[pair]], related_starts[terms[pair] + 1]):
+                sums[pair] += row[related_terms[entry]]
+        for entry in range(starts[target], starts[target + 1]):
+            row[columns[entry]] = 0
+    return sums

@@ -3,61 +3,111 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.predictors.smiss.seq import letters_of
+from cafabench.runtime.compiled import compiled
 
 # Kyte and Doolittle's hydropathy and the charge, in the order of AMINO_ACIDS, and 0 for any other letter.
 _HYDROPATHY = np.array(
     [1.8, 2.5, -3.5, -3.5, 2.8, -0.4, -3.2, 4.5, -3.9, 3.8, 1.9, -3.5, -1.6, -3.5, -4.5, -0.8, -0.7, 4.2, -0.9, -1.3, 0]
 )
 _CHARGE = np.array([0, 0, -1, -1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0.0])
+_LETTERS = 21
+_LEAST_HYDROPATHY = -4.5
+_HELIX, _HELIX_HYDROPATHY = 19, 1.603  # a stretch this long and this hydrophobic may cross a membrane
+_MEASURES = 4 * 20 + 12
 
 
-def describe(sequences: Sequence[str]) -> tuple[Floats, Floats]:
-    """For each sequence: measures of the whole and of its ends, and the square roots of its dipeptides' shares."""
-    letters = letters_of(sequences) % 21
-    start = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences)])
-    shares, extremes, pairs = (
-        np.zeros((len(sequences), 4, 21)),
-        np.zeros((len(sequences), 12)),
-        np.zeros((len(sequences), 21, 21)),
-    )
-    _measure(letters, start, _HYDROPATHY, _CHARGE, shares, extremes, pairs)
-    measures = np.hstack([np.sqrt(shares[:, :, :20]).reshape(-1, 80), extremes])
-    return measures, np.sqrt(pairs[:, :20, :20]).reshape(-1, 400)
+def describe(sequences: Sequence[str]) -> Floats:
+    """A row of measures for each sequence."""
+    starts = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences)])
+    return _describe_all(letters_of(sequences) % _LETTERS, starts)
 
 
-@njit(nogil=True, cache=True)
-def _measure(
-    letters: Ints, start: Ints, hydropathy: Floats, charge: Floats, shares: Floats, extremes: Floats, pairs: Floats
-) -> None:
-    for n in range(len(shares)):
-        own = letters[start[n] : start[n + 1] - 1]
-        size, out = len(own), extremes[n]
-        helix = core = basic = 0.0  # sums over the last 19, 9 and 12 residues
-        free_from = 0
-        out[1:5] = -4.5
-        for i in range(size):
-            letter = own[i]
-            shares[n, 0, letter] += 1 / size
-            shares[n, 1, letter] += (i < 20) / 20
-            shares[n, 2, letter] += (20 <= i < 60) / 40
-            shares[n, 3, letter] += (i >= size - 30) / 30
-            if i:
-                pairs[n, own[i - 1], letter] += 1 / size
-            helix += hydropathy[letter] - (hydropathy[own[i - 19]] if i >= 19 else 0)
-            core += hydropathy[letter] - (hydropathy[own[i - 9]] if i >= 9 else 0)
-            basic += charge[letter] - (charge[own[i - 12]] if i >= 12 else 0)
-            if i < 30:  # a signal peptide
-                out[1] = max(out[1], core / 9)
-                out[8] += charge[letter]
-            place = 2 if i < 45 else 3 if i < size - 30 else 4
-            out[place] = max(out[place], helix / 19)
-            if helix > 30.45 and i >= free_from:  # a membrane helix
-                out[5], free_from = out[5] + 1, i + 19
-            out[6], out[7] = max(out[6], basic), min(out[7], basic)
-            out[9] += charge[letter] / size
-            out[10] += hydropathy[letter] / size
-        out[0], out[11], out[5] = np.log(size), min(out[5], 1), np.sqrt(out[5])
+@compiled
+def _describe_all(letters: Ints, starts: Ints) -> Floats:
+    measures = np.zeros((len(starts) - 1, _MEASURES))
+    for row in range(len(measures)):
+        residues = letters[starts[row] : starts[row + 1] - 1]
+        # Signals for secretion and import sit near the start, and those for retention at the end.
+        _composition(residues, measures[row, :20])
+        _composition(residues[:20], measures[row, 20:40])
+        _composition(residues[20:60], measures[row, 40:60])
+        _composition(residues[-30:], measures[row, 60:80])
+        _hydrophobic_stretches(residues, measures[row, 80:87])
+        _charges(residues, measures[row, 87:91])
+        measures[row, 91] = np.log(len(residues))
+    return measures
+
+
+@compiled
+def _composition(residues: Ints, out: Floats) -> None:
+    """The square root of each amino acid's share."""
+    for letter in residues:
+        if letter < len(out):
+            out[letter] += 1
+    for letter in range(len(out)):
+        out[letter] = np.sqrt(out[letter] / max(len(residues), 1))
+
+
+@compiled
+def _hydrophobic_stretches(residues: Ints, out: Floats) -> None:
+    windows = _window_sums(residues, _HYDROPATHY, _HELIX)
+    helices = _count_helices(windows)
+    out[0] = _highest(_window_sums(residues[:30], _HYDROPATHY, 9), 9)  # the core of a signal peptide
+    out[1] = _highest(windows[:45], _HELIX)
+    out[2] = _highest(windows[45:-30], _HELIX)
+    out[3] = _highest(windows[45:][-30:], _HELIX)
+    out[4] = np.sqrt(helices)
+    out[5] = min(helices, 1)
+    out[6] = _total(residues, _HYDROPATHY) / len(residues)
+
+
+@compiled
+def _charges(residues: Ints, out: Floats) -> None:
+    windows = _window_sums(residues, _CHARGE, 12)
+    out[0] = windows.max()  # a basic patch, as in a nuclear localisation signal
+    out[1] = windows.min()
+    out[2] = _total(residues[:30], _CHARGE)
+    out[3] = _total(residues, _CHARGE) / len(residues)
+
+
+@compiled
+def _count_helices(windows: Floats) -> int:
+    """The hydrophobic windows that do not overlap."""
+    count = position = 0
+    while position < len(windows):
+        if windows[position] > _HELIX * _HELIX_HYDROPATHY:
+            count += 1
+            position += _HELIX
+        else:
+            position += 1
+    return count
+
+
+@compiled
+def _window_sums(residues: Ints, scale: Floats, width: int) -> Floats:
+    """For each residue, the scale's sum over it and those before it, `width` in all."""
+    sums = np.empty(len(residues))
+    running = 0.0
+    for position, letter in enumerate(residues):
+        running += scale[letter]
+        if position >= width:
+            running -= scale[residues[position - width]]
+        sums[position] = running
+    return sums
+
+
+@compiled
+def _highest(window_sums: Floats, width: int) -> float:
+    """The highest mean hydropathy of a window."""
+    return window_sums.max() / width if len(window_sums) else _LEAST_HYDROPATHY
+
+
+@compiled
+def _total(residues: Ints, scale: Floats) -> float:
+    total = 0.0
+    for letter in residues:
+        total += scale[letter]
+    return total

@@ -1,129 +1,157 @@
-"""Each kind of evidence about a task's targets. No target's own annotations count towards its own terms."""
+"""Each kind of evidence about a task's targets, as terms passed to them from other proteins or from other terms."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, eye_array, vstack
 
-from cafabench.datasets.arrays import Floats, Mask
-from cafabench.datasets.task import INTERACTIONS, Hits, Task
-from cafabench.metrics.propagation import propagate
-from cafabench.predictors.smiss import mis, net, seq
-from cafabench.predictors.transfer import from_rows, heaviest, highest, nearest, vote, without_self
+from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.networks import INTERACTIONS
+from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.search.hits import Hits
+from cafabench.datasets.task import Task
+from cafabench.predictors import esm
+from cafabench.predictors.stack.labels import by_aspect, early_terms, row_of_entries
+from cafabench.predictors.transfer import nearest, without_self
 
 HITS = 100
 
 
 @dataclass(frozen=True)
-class Feature:
+class Transfer:
+    """Evidence for terms, whose value is `weights @ terms / totals`. The sources are proteins, or other terms."""
+
     kind: str
     name: str
-    values: csr_array | Floats  # targets by terms, or targets by aspects
-    nominates: float = np.inf  # a term with this value is a candidate
+    weights: csr_array  # targets by sources
+    terms: csr_array  # sources by terms
+    totals: Floats | None = None  # targets by aspects: how much evidence there is, if the value is a share of that
+    nominates: float | None = None  # a term with this value is a candidate
     trust: Floats | None = None  # targets by aspects: its weight in the profile, if it is part of that
 
-
-def saturating(amount: Floats, half: float, full: float = 1) -> Floats:
-    """The trust in an amount of evidence."""
-    return full * amount / (amount + half)
-
-
-def votes(
-    task: Task,
-    kind: str,
-    name: str,
-    neighbours: csr_array,
-    nominates: float = np.inf,
-    trust: Callable[[Floats], Floats] | None = None,
-) -> Iterator[Feature]:
-    neighbours = without_self(task, neighbours)
-    amount = neighbours @ task.annotated
-    yield Feature(kind, name, vote(task, neighbours), nominates, trust(amount) if trust else None)
-    yield Feature(kind, f"amount of {name}", amount)
+    def values(self, ontology: Ontology, block: slice) -> csr_array:
+        """A block of targets by terms."""
+        values = self.weights[block] @ self.terms
+        if self.totals is not None:
+            values.data /= self.totals[block][row_of_entries(values), ontology.aspect_of[values.indices]]
+        return values
 
 
 def usable_hits(task: Task, search: str) -> Hits:
+    """Each target's best hits, itself aside."""
     hits = task.hits(search)
-    hits = hits.where(np.arange(len(hits.query)) - np.searchsorted(hits.query, hits.query) < HITS)
-    return hits.where(hits.protein != task.target_rows[hits.query])
+    rank = np.arange(len(hits.query)) - np.searchsorted(hits.query, hits.query)
+    return hits.where((rank < HITS) & (hits.protein != task.target_rows[hits.query]))
 
 
-def homology(task: Task, hits: Hits) -> Iterator[Feature]:
-    lengths = task.lengths[task.target_rows]
-    same = task.taxa[hits.protein] == task.taxa[task.target_rows[hits.query]]
-    # A hit with few terms resembles a newly annotated protein more than a famous one does.
-    plainness = 1 / np.sqrt(np.diff(task.labels.indptr)[hits.protein])
-    yield from votes(
-        task, "homology", "bit score votes", hits.matrix(hits.bitscore), 0.06, partial(saturating, half=100)
-    )
-    yield from votes(task, "homology", "close votes", hits.matrix((hits.bitscore * hits.identity) ** 2), 0.1)
-    yield from votes(task, "homology", "same-species votes", hits.where(same).matrix(hits.bitscore[same]), 0.2)
-    yield Feature("homology", "votes of little-studied hits", vote(task, hits.matrix(hits.bitscore * plainness**3)))
-    yield Feature("homology", "best identity", highest(task, hits, hits.identity))
-    yield Feature("homology", "best bits per residue", highest(task, hits, hits.bitscore / lengths[hits.query]))
-    yield Feature("homology", "hits that carry it", hits.matrix(np.ones(len(hits.query))) @ task.propagated)
-    yield Feature("homology", "number of hits", hits.matrix(np.ones(len(hits.query))) @ task.annotated)
-    best = np.zeros((len(lengths), task.annotated.shape[1]))
-    np.maximum.at(best, hits.query, (hits.bitscore / lengths[hits.query])[:, None] * task.annotated[hits.protein])
-    yield Feature("homology", "bits per residue of the best hit", best)
-    yield Feature("homology", "length", lengths[:, None] + np.zeros_like(best))
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    task: Task
+    strangers: Mask  # the targets whose partners and electronic annotations may not be used
 
+    @cached_property
+    def early(self) -> csr_array:
+        return early_terms(self.task.ontology, self.task.labels)
 
-def smiss(task: Task, hits: Hits) -> Iterator[Feature]:
-    yield Feature("smiss", "MIS", propagate(task.ontology, mis.from_hits(task, hits)))
-    rows, scale = task.training_rows, np.sqrt(task.lengths[task.training_rows])
-    alike = from_rows(seq.shared_fragments(task, 5, lambda shared: heaviest(rows, shared * scale, 60)), len(task.taxa))
-    yield from votes(task, "smiss", "fragment votes", alike.power(3))
+    @cached_property
+    def carried(self) -> csr_array:
+        """`task.propagated`, which costs nothing once `early` is there."""
+        return csr_array((np.ones(self.early.nnz), self.early.indices, self.early.indptr), self.early.shape)
 
+    def _votes(
+        self,
+        kind: str,
+        name: str,
+        voters: csr_array,
+        terms: csr_array,
+        nominates: float,
+        trust: tuple[float, float] | None = None,
+    ) -> Transfer:
+        """`trust` is the most that the votes can earn, and the amount of votes that earns half of it."""
+        voters = without_self(self.task, voters)
+        totals = voters @ self.task.annotated
+        earned = trust[0] * totals / (totals + trust[1]) if trust else None
+        return Transfer(kind, name, voters, terms, totals, nominates, earned)
 
-def net_score(task: Task, search: str, practising: bool) -> Feature:
-    """NET counts term pairs over the whole network, so practice proteins are held out of it, a third at a time."""
-    parts = (
-        [task.holding_out(rows) for rows in np.array_split(task.target_rows, 3) if len(rows)] if practising else [task]
-    )
-    scores = (
-        propagate(task.ontology, net.from_hits(part, usable_hits(part, search), "interactions")) for part in parts
-    )
-    return Feature("smiss", "NET", vstack(list(scores), "csr"))
+    def homology(self, hits: Hits) -> Iterator[Transfer]:
+        task, kind = self.task, "homology"
+        queries = task.target_rows[hits.query]
+        same_species = hits.where(task.taxa[hits.protein] == task.taxa[queries])
+        closeness = hits.matrix((hits.bitscore * hits.identity) ** 2)
+        yield self._votes(kind, "bit score votes", hits.matrix(hits.bitscore), self.carried, 0.06, (1, 100))
+        yield self._votes(kind, "close votes", closeness, self.early, 0.01)
+        yield self._votes(kind, "same-species votes", same_species.matrix(same_species.bitscore), self.early, 0.05)
+        # A sum of high powers is close to the highest term.
+        yield Transfer(kind, "identity of carriers", hits.matrix(hits.identity**8), self.carried)
+        yield Transfer(
+            kind, "bits per residue of carriers", hits.matrix((hits.bitscore / task.lengths[queries]) ** 2), self.early
+        )
+        yield Transfer(kind, "hits that carry it", hits.matrix(np.ones(len(queries))), self.carried)
 
+    def networks(self) -> Iterator[Transfer]:
+        groups = (
+            ("partners", INTERACTIONS, (1, 0.3)),
+            ("other links", ("genetic", "expression", "functional"), (0.5, 1)),
+        )
+        for name, kinds, trust in groups:
+            if any(network.kind in kinds for network in self.task.networks):
+                links = self.task.links(*kinds).astype(float)
+                # A hub says little about any one partner, and agreement between sources says much.
+                weights = self._own(links).power(2).multiply(1 / np.sqrt(1 + links.sum(axis=0))).tocsr()
+                yield self._votes("networks", f"votes of {name}", nearest(weights, 60), self.early, 0.04, trust)
 
-def networks(task: Task, hits: Hits, visible: Mask) -> Iterator[Feature]:
-    """`visible` says which targets' own partners may be used."""
-    groups = {
-        "partners": (INTERACTIONS, partial(saturating, half=0.3)),
-        "other links": (("genetic", "expression", "functional"), partial(saturating, half=1, full=0.5)),
-    }
-    for name, (kinds, trust) in groups.items():
-        if (joined := task.links(*kinds).astype(float)).nnz:
-            # A hub says little about any one partner, and agreement between sources says much.
-            weighted = joined.power(2).multiply(1 / np.sqrt(1 + joined.sum(axis=0))).tocsr()
-            own = weighted[task.target_rows].multiply(visible[:, None]).tocsr()
-            yield from votes(task, "networks", f"votes of {name}", own, 0.15, trust)
-            if name == "partners":
-                close = nearest(hits.matrix((hits.bitscore * hits.identity) ** 2), 5)
-                shares = weighted.multiply(1 / (1e-9 + weighted.sum(axis=1))[:, None]).tocsr()
-                yield Feature(
-                    "networks", "votes of hits' partners", vote(task, without_self(task, nearest(close @ shares, 60)))
-                )
+    def electronic(self) -> Iterator[Transfer]:
+        if self.task.electronic.nnz:
+            early = early_terms(self.task.ontology, self._own(self.task.electronic))
+            has_any = (early @ by_aspect(self.task.ontology)).toarray() > 0
+            itself = eye_array(early.shape[0], format="csr")
+            yield Transfer("electronic", "electronic annotations", itself, early, has_any * 1.0, 1e-9, has_any * 1.0)
 
+    def embedding(self, source: str) -> Iterator[Transfer]:
+        neighbours = esm.neighbours(self.task, source, 30)
+        yield self._votes("embedding", "votes of embedding neighbours", neighbours, self.early, 0.03, (0.7, 0.1))
 
-def known_terms(task: Task, visible: Mask) -> Iterator[Feature]:
-    """For each aspect, the votes of the proteins most like the target in the other aspects."""
-    found, amounts = csr_array((len(visible), len(task.terms))), np.zeros((len(visible), task.annotated.shape[1]))
-    rarity = np.where(task.frequency < 0.05, -np.log(np.maximum(task.frequency, 1e-9)), 1)
-    for aspect in range(amounts.shape[1]):
-        ours = task.ontology.aspect_of == aspect
-        profile = (task.labels * 2 + task.propagated.multiply(task.frequency < 0.01)).multiply(rarity * ~ours).tocsr()
-        profile.eliminate_zeros()
-        profile = profile.multiply(1 / np.sqrt(1e-9 + profile.power(2).sum(axis=1))[:, None]).tocsr()
-        others = profile.multiply(task.annotated[:, [aspect]]).T.tocsr()
-        own = profile[task.target_rows].multiply(visible[:, None]).tocsr()
+    def known(self) -> Iterator[Transfer]:
+        """What else the proteins have that share the target's annotations."""
+        task, kind = self.task, "known"
+        alike = self._alike()
+        yield self._votes(kind, "votes of the most alike", nearest(alike, 20).power(4), self.carried, 0.15)
+        yield self._votes(kind, "votes of the alike", alike.power(2), self.early, 0.01, (1, 2))
+
+        own = task.labels[task.target_rows]
+        used = np.unique(own.indices)
+        own, rules = own[:, used].astype(float), self._rules(used)
+        count = own.sum(axis=1)[:, None] + np.zeros(len(task.ontology.aspects))
+        yield Transfer(kind, "mean rule", own, rules, count)
+        yield Transfer(kind, "strongest rule", own, rules.power(3), nominates=0.05**3)
+
+    def _alike(self) -> csr_array:
+        """Targets by proteins: the highest cosines between annotations, in which rare terms count most."""
+        task = self.task
+        own = task.labels[task.target_rows]
+        if not own.nnz:
+            return csr_array((own.shape[0], len(task.taxa)))
+        rarity = np.where(task.frequency < 0.05, -np.log(np.maximum(task.frequency, 1e-9)), 0)
+        profiles = (2 * task.labels + self.carried.multiply(task.frequency < 0.005)).multiply(rarity).tocsr()
+        profiles.eliminate_zeros()
+        profiles.data /= np.sqrt(profiles.power(2).sum(axis=1))[row_of_entries(profiles)]
+        own, others = profiles[task.target_rows], profiles.T.tocsr()
+        return vstack([nearest(own[start : start + 512] @ others, 100) for start in range(0, own.shape[0], 512)], "csr")
+
+    def _rules(self, given: Ints) -> csr_array:
+        """Given terms by terms: the mean of `early` among the proteins that have the given term."""
+        holders = self.task.labels[:, given].T.tocsr()
+        rules = holders @ self.early
+        annotated = holders @ self.task.annotated
+        rules.data /= annotated[row_of_entries(rules), self.task.ontology.aspect_of[rules.indices]] + 3
+        rules.data[rules.data < 0.003] = 0
+        rules.eliminate_zeros()
+        return rules
+
+    def _own(self, matrix: csr_array) -> csr_array:
+        """The targets' rows, of which the strangers' are empty."""
+        own = matrix[self.task.target_rows].multiply(~self.strangers[:, None]).tocsr()
         own.eliminate_zeros()
-        others.eliminate_zeros()
-        alike = vstack([nearest(own[start : start + 512] @ others, 50) for start in range(0, len(visible), 512)], "csr")
-        alike = without_self(task, alike).power(3)
-        found, amounts[:, aspect] = found + vote(task, alike).multiply(ours), alike.sum(axis=1)
-    yield Feature("known", "votes by known terms", found.tocsr(), 0.1, saturating(amounts, half=1, full=0.4))
-    yield Feature("known", "likeness in known terms", amounts)
+        return own

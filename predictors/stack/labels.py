@@ -1,22 +1,41 @@
-"""What the models learn to predict: a protein's first few annotations, which is all that a new target will have."""
+"""Annotations as the models read them."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Ints
+from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.task import Task
 
 FIRST = 2  # annotations in an aspect
-_ALL = slice(None)
+COMMON = 0.004  # the least frequency of a term that the regressions model
 
 
-def early_terms(task: Task, rows: Ints | slice = _ALL) -> csr_array:
-    """Proteins by terms: the chance that `FIRST` of the protein's annotations, drawn at random, imply the term."""
-    implying = (task.labels[rows] @ task.ontology.ancestors).astype(float)
-    owner = np.repeat(np.arange(implying.shape[0]), np.diff(implying.indptr))
-    annotations = task.annotation_counts[rows][owner, task.ontology.aspect_of[implying.indices]]
+def row_of_entries(matrix: csr_array) -> Ints:
+    """The row of each stored value."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def by_aspect(ontology: Ontology) -> csr_array:
+    """Terms by aspects. A product with it sums each aspect's terms."""
+    return csr_array(np.eye(len(ontology.aspects))[ontology.aspect_of])
+
+
+def early_terms(ontology: Ontology, labels: csr_array) -> csr_array:
+    """Proteins by terms: the chance that `FIRST` of a protein's annotations, drawn at random, imply the term.
+
+    A target gains only a few annotations. Read like this, a famous protein counts no more than an obscure one.
+    """
+    implying = (labels @ ontology.ancestors).astype(float)
+    counts = (labels @ by_aspect(ontology)).toarray()
+    annotations = counts[row_of_entries(implying), ontology.aspect_of[implying.indices]]
     missed = np.ones(implying.nnz)
     for drawn in range(FIRST):
         missed *= np.maximum(annotations - implying.data - drawn, 0) / np.maximum(annotations - drawn, 1)
     implying.data = 1 - missed
     return implying
+
+
+def common_terms(task: Task) -> Ints:
+    """The terms that enough training proteins carry for a regression to learn them."""
+    return np.flatnonzero((task.frequency >= COMMON) & ~task.ontology.is_root)

@@ -5,6 +5,7 @@ import os
 import numpy as np
 from scipy.sparse import csr_array
 
+from cafabench.datasets.embeddings import revision
 from cafabench.datasets.language_model import ESM2
 from cafabench.datasets.task import Task
 from cafabench.predictors import esm
@@ -14,6 +15,7 @@ from cafabench.predictors.registry import predictor
 from cafabench.predictors.stack import trees
 from cafabench.predictors.stack.evidence import usable_hits
 from cafabench.predictors.stack.model import KINDS, Model, apply, opinions, train
+from cafabench.predictors.stack.rehearsal import practice_rows
 from cafabench.predictors.transfer import Search
 from cafabench.runtime.errors import Unavailable
 
@@ -22,35 +24,45 @@ def _trained(task: Task, without: str, embeddings: str, search: str) -> Model:
     """One model serves all targets and new sequences. It learns from frozen DIAMOND hits, if any."""
     left_out = set(without.split("+")) - {"nothing"}
     require(left_out <= set(KINDS), f"The kinds of evidence are {'+'.join(KINDS)}")
-    if not len(np.intersect1d(task.practice_rows, task.training_rows)):
+    if not len(practice_rows(task)):
         raise Unavailable("The task has no practice proteins to learn from.")
-    kinds = tuple(kind for kind in KINDS if kind not in left_out)
     embeddings = os.path.abspath(embeddings) if os.path.isdir(embeddings) else embeddings
+    search = "diamond" if "diamond" in task.training.frozen_hits else search
     return task.origin.compute(
-        train,
-        kinds=kinds,
-        embeddings=embeddings,
-        search="diamond" if "diamond" in task.training.frozen_hits else search,
+        _train, without=tuple(sorted(left_out)), embeddings=embeddings, revision=revision(embeddings), search=search
     )
+
+
+def _train(task: Task, without: tuple[str, ...], embeddings: str, revision: str, search: str) -> Model:
+    """`revision` is there for the cache, whose key holds a step's arguments."""
+    return train(task, without, embeddings, search)
 
 
 def _explain(task: Task, term: int, without: str, search: str, embeddings: str = "") -> list[Reason]:
     """The hits; and for the term, or the descendant behind its score, each model's opinion and the trees' reasons."""
     model, hits = _trained(task, without, embeddings, search), usable_hits(task, search)
-    found, rows = opinions(task, model, search), carriers(task, hits, term, hits.bitscore)
-    table = found.table
-    if not (below := np.isin(table.term, task.ontology.descendants(term))).any():
-        return rows
-    best = np.argmax(below * (1 + found.scores + 1e-9 * (table.term == term)))
+    reasons = carriers(task, hits, term, hits.bitscore)
+    descendants = task.ontology.descendants(term)
+    if len(known := np.intersect1d(task.labels[task.target_rows].indices, descendants)):
+        return [Reason("annotation", task.terms[own], "a training annotation", 1.0) for own in known] + reasons
+
+    (opinion,) = opinions(task, model, search)
+    table = opinion.table
+    below = np.flatnonzero(np.isin(table.term, descendants))
+    if not len(below):
+        return reasons
+    best = below[np.lexsort((table.term[below], opinion.scores[below]))[-1]]  # of equals, the most general
     via = "" if table.term[best] == term else f", for {task.terms[table.term[best]]}"
-    share = found.profile_share[best]
-    for name, weight, chance in (("trees", 1 - share, found.of_trees), ("profile", share, found.of_profile)):
+    share = opinion.profile_share[best]
+    for name, weight, chance in (("trees", 1 - share, opinion.of_trees), ("profile", share, opinion.of_profile)):
         if weight:
-            rows.append(Reason("model", name, f"{weight:.0%} of {chance[best]:.3f}{via}", weight * chance[best]))
-    added = trees.contributions(model["trees"][task.ontology.aspect_of[term]], table.features[[best]])[0]
-    for (kind, name), value, gain in zip(table.names, table.features[best], added, strict=False):
-        rows.append(Reason("feature", kind, f"{name} is {value:.3g}{via}", gain))
-    return rows
+            detail = f"{weight:.0%} of {chance[best]:.3f}{via}"
+            reasons.append(Reason("model", name, detail, float(weight * chance[best])))
+    if forest := model["forests"].get(task.ontology.aspect_of[term]):
+        added = trees.contributions(forest, table.features[[best]])[0]
+        for (kind, name), value, log_odds in zip(table.names, table.features[best], added.tolist(), strict=True):
+            reasons.append(Reason("feature", kind, f"{name} is {value:.3g}{via}", log_odds))
+    return reasons
 
 
 @predictor("stack", explain=_explain)

@@ -1,113 +1,108 @@
-"""Training the stack on practice proteins, and applying it to targets."""
+"""Training the stack in rehearsals, and applying it to targets."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TypedDict
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
-from cafabench.datasets.embeddings import embeddings, needed_rows
-from cafabench.datasets.task import INTERACTIONS, Task
+from cafabench.datasets.embeddings import embeddings
+from cafabench.datasets.task import Task
 from cafabench.metrics.propagation import propagate
-from cafabench.predictors import esm
-from cafabench.predictors.stack import composition, evidence, priors, profile, ridge, sequence, trees
-from cafabench.predictors.stack.candidates import Candidates, candidates
-from cafabench.predictors.stack.evidence import Feature
-from cafabench.predictors.stack.labels import early_terms
+from cafabench.predictors.stack import clades, composition, profile, sequence, trees
+from cafabench.predictors.stack.candidates import Candidates, Case
+from cafabench.predictors.stack.evidence import Evidence, Transfer, usable_hits
+from cafabench.predictors.stack.labels import by_aspect, common_terms
+from cafabench.predictors.stack.rehearsal import Rehearsal, practice_rows, rehearsals
+from cafabench.runtime.errors import log
 from cafabench.runtime.threads import in_order
 
-KINDS = ("homology", "smiss", "networks", "known", "species", "sequence", "profile")
-# Relatives are often annotated together, from one paper, so trees learn to trust homology more than new proteins
-# bear out. The smoother profile regression makes up for that.
-PROFILE_SHARE = 0.6
-REGRESSION_TRUST = 1.4
-MOST_VISIBLE = 0.7  # some practice proteins always go without partners and known terms, as new sequences do
-
-Model = dict[str, Any]
+KINDS = ("homology", "networks", "electronic", "known", "species", "sequence", "profile")
+PROFILE_SHARE = 0.5
+WRONG_KEPT = 0.2
+BLOCK = 500  # targets at a time
 
 
-def _descriptions(task: Task, model: Model) -> Iterator[tuple[str, sequence.Description]]:
-    if "sequence" in model["kinds"]:
-        yield "sequence", lambda rows: composition.describe(task.sequences(rows))
-    if model["embeddings"]:
-        known = needed_rows(task)
-        vectors = embeddings(task, known, model["embeddings"])
-        yield "embedding", lambda rows: (vectors[np.searchsorted(known, rows)], np.zeros((len(rows), 0)))
+class Model(TypedDict):
+    """Plain values and arrays, so that the cache can hold it."""
+
+    without: tuple[str, ...]  # kinds of evidence
+    embeddings: str  # their source, if they are used
+    common: Ints  # the terms that the regressions model
+    frequency: Floats  # of each of those
+    clades: Ints  # the taxa whose membership the regressions see
+    regressions: dict[str, sequence.Regression]  # on the sequence's composition, and on its embedding
+    forests: dict[int, str]  # for each aspect in which the practice proteins gained a term
+    kernels: dict[tuple[int, bool], profile.Kernel]  # for each aspect, and whether a target is annotated in it
 
 
-def _features(task: Task, model: Model, search: str, visible: dict[str, Mask], learning: bool) -> Iterator[Feature]:
-    """While `learning`, this also fits the linear models, and adds them to `model`."""
-    kinds = model["kinds"]
-    hits = evidence.usable_hits(task, search)
-    if "homology" not in kinds:
-        hits = hits.where(np.zeros(len(hits.query), bool))
-    else:
-        yield from evidence.homology(task, hits)
-    if "smiss" in kinds:
-        yield from evidence.smiss(task, hits)
-    if {"smiss", "homology", "networks"} <= set(kinds):
-        yield evidence.net_score(task, search, learning)
-    if "networks" in kinds:
-        yield from evidence.networks(task, hits, visible["networks"])
-    if "known" in kinds:
-        yield from evidence.known_terms(task, visible["known"])
-    if model["embeddings"]:
-        yield from evidence.votes(
-            task, "embedding", "votes of embedding neighbours", esm.neighbours(task, model["embeddings"], 30), 0.1
-        )
+def train(task: Task, without: tuple[str, ...], embeddings: str, search: str) -> Model:
+    log.info("Training stack. This is done once, and takes up to two minutes.")
+    common = common_terms(task)
+    model = Model(
+        without=without,
+        embeddings=embeddings,
+        common=common,
+        frequency=task.frequency[common],
+        clades=np.zeros(0, int) if "species" in without else clades.large_clades(task),
+        regressions={},
+        forests={},
+        kernels={},
+    )
+    practice, unseen = practice_rows(task), {}
+    memberships = clades.membership(task.taxa[task.training_rows], model["clades"])
+    for kind, measures in _descriptions(task, model, task.training_rows):
+        model["regressions"][kind], unseen[kind] = sequence.fit(task, measures, memberships, common, practice)
 
-    for kind, describe in _descriptions(task, model):
-        if learning:
-            model[kind], values = sequence.fit(task, describe, "species" in kinds)
-        else:
-            values = sequence.predict(model[kind], task, describe)
-        trust = np.full(task.annotated[task.target_rows].shape, REGRESSION_TRUST)
-        yield Feature(kind, f"regression on the {kind}", ridge.as_matrix(task, values), 0.1, trust)
+    lessons = Lessons()
+    for rehearsal in rehearsals(task):
+        rows = np.searchsorted(practice, rehearsal.task.target_rows)
+        regressions = {kind: predicted[rows] for kind, predicted in unseen.items()}
+        case = _case(rehearsal.task, model, search, regressions, rehearsal.dated, rehearsal.strangers)
+        lessons.add(model, rehearsal, case, task.weights)
 
+    def forest(aspect: int) -> str:
+        features, chance, weight = map(np.concatenate, zip(*lessons.pairs.pop(aspect), strict=True))
+        return trees.fit(features, chance, weight, task.seed)
 
-def _species(task: Task, model: Model) -> Ints:
-    return task.taxa[task.target_rows] * ("species" in model["kinds"])
-
-
-def _evidence(
-    task: Task, model: Model, search: str, visible: dict[str, Mask], learning: bool
-) -> tuple[Candidates, Floats]:
-    """What the trees see, and what the profile regression sees."""
-    features = list(_features(task, model, search, visible, learning))
-    frequencies = priors.frequencies(task, _species(task, model), practising=learning)
-    table = candidates(task, features, frequencies, task.annotated[task.target_rows] | (not learning))
-    return table, profile.profiles(task, features)
-
-
-def _forests(practice: Task, table: Candidates) -> list[trees.Trees]:
-    """One for each aspect."""
-    chance = table.values_of(early_terms(practice, practice.target_rows))
-    aspect_of = practice.ontology.aspect_of[table.term]
-    aspects = (aspect_of == at for at in range(len(practice.ontology.aspects)))
-    return list(in_order(lambda ours: trees.fit(table.features[ours], chance[ours], practice.seed), aspects))
-
-
-def train(task: Task, kinds: tuple[str, ...], embeddings: str, search: str) -> Model:
-    rows = np.intersect1d(task.practice_rows, task.training_rows)
-    practice, model = task.with_targets(rows), dict[str, Any](kinds=kinds, embeddings=embeddings)
-
-    # Practice proteins are better connected and better known than targets, so some of them have that hidden.
-    random = np.random.RandomState(task.seed)
-    degree = np.diff(task.links(*INTERACTIONS).indptr)
-    shares = {
-        "networks": np.mean(degree[task.target_rows] > 0) / np.mean(degree[rows] > 0) if degree[rows].any() else 1,
-        "known": task.annotated[task.target_rows].any(axis=1).mean(),
-    }
-    visible = {kind: random.random(len(rows)) < min(share, MOST_VISIBLE) for kind, share in shares.items()}
-
-    table, inputs = _evidence(practice, model, search, visible, learning=True)
-    model["trees"] = _forests(practice, table)
-    del table
-    if "profile" in kinds:
-        model["profile"] = profile.fit(practice, inputs, _species(practice, model))
+    aspects = sorted(lessons.pairs, key=lambda aspect: -sum(len(part[1]) for part in lessons.pairs[aspect]))
+    model["forests"] = dict(zip(aspects, in_order(forest, aspects), strict=True))
+    if "profile" not in without:
+        for group, parts in lessons.profiles.items():
+            model["kernels"][group] = profile.fit(*map(np.concatenate, zip(*parts, strict=True)))
     return model
+
+
+class Lessons:
+    """What the rehearsals teach, in parts."""
+
+    def __init__(self) -> None:
+        self.pairs: dict[int, list[tuple[Floats, Floats, Floats]]] = defaultdict(list)
+        self.profiles: dict[tuple[int, bool], list[tuple[Floats, Floats]]] = defaultdict(list)
+
+    def add(self, model: Model, rehearsal: Rehearsal, case: Case, information: Floats) -> None:
+        task = rehearsal.task
+        aspect_of, random = task.ontology.aspect_of, np.random.RandomState(task.seed)
+        gained = (rehearsal.gains @ by_aspect(task.ontology)).toarray() > 0
+        blocks = _blocks(task)
+        for block, table in zip(blocks, in_order(partial(case.candidates, wanted=gained), blocks), strict=True):
+            gains = rehearsal.gains[block]
+            chance = table.values_of(gains)
+            kept = (chance > 0) | (random.random(len(chance)) < WRONG_KEPT)
+            weight = np.where(chance > 0, 1, 1 / WRONG_KEPT)
+            for aspect in np.unique(aspect_of[table.term[kept]]).tolist():
+                ours = kept & (aspect_of[table.term] == aspect)
+                self.pairs[aspect].append((table.features[ours], chance[ours], weight[ours]))
+            inputs = _profile_inputs(task, model, block, table)
+            for group, members, columns in _groups(task, model, block):
+                if (members := members & gained[block, group[0]]).any() and columns.any():
+                    self.profiles[group].append(
+                        (inputs[members], gains[members][:, model["common"][columns]].toarray())
+                    )
 
 
 @dataclass(frozen=True)
@@ -127,21 +122,76 @@ class Opinions:
         return (self.of_trees + self.profile_share * np.nan_to_num(self.of_profile - self.of_trees)).round(6)
 
 
-def opinions(task: Task, model: Model, search: str) -> Opinions:
+def opinions(task: Task, model: Model, search: str) -> Iterator[Opinions]:
+    """For each block of targets."""
+    memberships = clades.membership(task.taxa[task.target_rows], model["clades"])
+    regressions = {
+        kind: sequence.predict(model["regressions"][kind], measures, memberships)
+        for kind, measures in _descriptions(task, model, task.target_rows)
+    }
     everyone = np.ones(len(task.target_rows), bool)
-    table, inputs = _evidence(task, model, search, {"networks": everyone, "known": everyone}, learning=False)
-    of_trees, of_profile = np.zeros(len(table.term)), np.full(len(table.term), np.nan)
-    for at, forest in enumerate(model["trees"]):
-        ours = task.ontology.aspect_of[table.term] == at
-        of_trees[ours] = trees.probability(forest, table.features[ours])
-    if "profile" in model:
-        predicted = profile.predict(model["profile"], inputs, _species(task, model))
-        modelled = np.isin(table.term, np.concatenate(ridge.modelled_terms(task)))
-        of_profile[modelled] = table.values_of(ridge.as_matrix(task, predicted))[modelled].clip(0, 1)
-    return Opinions(table, of_trees, of_profile)
+    case = _case(task, model, search, regressions, dated=everyone, strangers=~everyone)
+
+    def of_block(block: slice) -> Opinions:
+        table = case.candidates(block)
+        of_trees = np.zeros(len(table.term))
+        for aspect, forest in model["forests"].items():
+            ours = task.ontology.aspect_of[table.term] == aspect
+            of_trees[ours] = trees.probability(forest, table.features[ours])
+        inputs = _profile_inputs(task, model, block, table)
+        predicted = np.full((len(inputs), len(model["common"])), np.nan)
+        for group, members, columns in _groups(task, model, block):
+            if group in model["kernels"] and members.any():
+                predicted[np.ix_(members, columns)] = profile.predict(model["kernels"][group], inputs[members])
+        return Opinions(table, of_trees, case.of_common(predicted, table.target, table.term, np.nan).clip(0, 1))
+
+    return in_order(of_block, _blocks(task))
 
 
 def apply(task: Task, model: Model, search: str) -> csr_array:
-    """Probabilities, made consistent with the ontology: no term scores below a descendant."""
-    found, shape = opinions(task, model, search), (len(task.target_rows), len(task.terms))
-    return propagate(task.ontology, csr_array((found.scores, (found.table.target, found.table.term)), shape))
+    """Probabilities: 1 for a term that the target has already, and for no term less than for a descendant."""
+    scores = vstack([block.table.matrix(block.scores) for block in opinions(task, model, search)], "csr")
+    return propagate(task.ontology, scores + task.labels[task.target_rows])
+
+
+def _blocks(task: Task) -> list[slice]:
+    return [slice(start, start + BLOCK) for start in range(0, len(task.target_rows), BLOCK)]
+
+
+def _groups(task: Task, model: Model, block: slice) -> Iterator[tuple[tuple[int, bool], Mask, Mask]]:
+    """Each profile regression's key, its targets in the block, and its columns among the common terms."""
+    for aspect, annotated in enumerate(task.annotated[task.target_rows[block]].T):
+        columns = task.ontology.aspect_of[model["common"]] == aspect
+        yield (aspect, False), ~annotated, columns
+        yield (aspect, True), annotated, columns
+
+
+def _profile_inputs(task: Task, model: Model, block: slice, table: Candidates) -> Floats:
+    memberships = clades.membership(task.taxa[task.target_rows[block]], model["clades"])
+    return profile.inputs(table.profiles, table.trusts, memberships, model["frequency"])
+
+
+def _descriptions(task: Task, model: Model, rows: Ints) -> Iterator[tuple[str, Floats]]:
+    if "sequence" not in model["without"]:
+        yield "sequence", composition.describe(task.sequences(rows))
+    if model["embeddings"]:
+        yield "embedding", embeddings(task, rows, model["embeddings"])
+
+
+def _case(task: Task, model: Model, search: str, regressions: dict[str, Floats], dated: Mask, strangers: Mask) -> Case:
+    evidence, without = Evidence(task, strangers), model["without"]
+    transfers: list[Transfer] = []
+    if "homology" not in without:
+        transfers += evidence.homology(usable_hits(task, search))
+    if "networks" not in without:
+        transfers += evidence.networks()
+    if "electronic" not in without:
+        transfers += evidence.electronic()
+    if "known" not in without:
+        transfers += evidence.known()
+    if model["embeddings"]:
+        transfers += evidence.embedding(model["embeddings"])
+    taxa = np.zeros(len(dated), int) if "species" in without else task.taxa[task.target_rows]
+    frequencies = clades.frequencies(task, evidence.carried, taxa)
+    known = evidence.carried[task.target_rows]
+    return Case(task, known, frequencies, transfers, model["common"], regressions, dated, without)

@@ -3,69 +3,61 @@
 This is kernel ridge regression, with a Gaussian kernel between the practice proteins' profiles of evidence.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import csr_array
 
-from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.task import Task
-from cafabench.predictors.stack import ridge
-from cafabench.predictors.stack.evidence import Feature
-from cafabench.predictors.stack.labels import early_terms
+from cafabench.datasets.arrays import Floats
 
 INPUT_TERMS = 1000
 PENALTY = 1.5
-OTHER_SPECIES = 0.8  # the kernel's factor between proteins of two species
-_BLOCK = 1024
+TRUST_SCALE = 4.5
+CLADE_SCALE = 2.0
+_SAMPLE = 500
 
 
-def profiles(task: Task, features: Sequence[Feature]) -> Floats:
-    """For each target, the trusted evidence for the commonest terms, added up, and how much there is of each kind."""
-    terms = np.concatenate(ridge.modelled_terms(task))
-    terms = terms[np.argsort(-task.frequency[terms], kind="stable")[:INPUT_TERMS]]
-    total, trusts = np.zeros((len(task.target_rows), len(terms))), []
-    for feature in features:
-        if (trust := feature.trust) is not None:
-            total += csr_array(feature.values)[:, terms].toarray() * trust[:, task.ontology.aspect_of[terms]]
-            trusts.append(4.5 * trust)
-    return np.hstack([total * task.frequency[terms] ** -0.25, *trusts], dtype=np.float32)
+class Kernel(TypedDict):
+    inputs: Floats  # of the proteins that it learned from
+    width: float
+    means: Floats  # of each term
+    weights: Floats  # those proteins by terms
 
 
-def _distances(ours: Floats, theirs: Floats) -> Floats:
-    """Squared."""
-    found = ours @ (-2 * theirs.T)
-    found += (ours**2).sum(axis=1)[:, None]
-    found += (theirs**2).sum(axis=1)
-    return found
+def inputs(profiles: Floats, trusts: Floats, clades: Floats, frequency: Floats) -> Floats:
+    """For each target: the evidence for the commonest terms, how much there is of each kind, and its clades."""
+    commonest = np.argsort(-frequency, kind="stable")[:INPUT_TERMS]
+    direction = clades / np.sqrt(np.maximum(clades.sum(axis=1, keepdims=True), 1))
+    parts = profiles[:, commonest] * frequency[commonest] ** -0.25, TRUST_SCALE * trusts, CLADE_SCALE * direction
+    return np.hstack(parts, dtype=np.float32)
 
 
-def _kernel(model: dict[str, Any], inputs: Floats, taxa: Ints) -> Floats:
-    found = _distances(inputs.astype(float), model["inputs"].astype(float))
-    found /= -model["width"]
-    np.exp(found, out=found)
-    return np.multiply(found, OTHER_SPECIES, out=found, where=taxa[:, None] != model["taxa"])
+def fit(inputs: Floats, gains: Floats) -> Kernel:
+    sample = inputs[:: 1 + len(inputs) // _SAMPLE]
+    width = max(float(np.median(_squared_distances(sample, sample))), 1e-6)
+    similarity = _similarity(inputs, inputs, width)
+    similarity[np.diag_indices_from(similarity)] += PENALTY
+    means = gains.mean(axis=0, dtype=float)
+    weights = cho_solve(cho_factor(similarity.T, overwrite_a=True, check_finite=False), gains - means)
+    return Kernel(inputs=inputs, width=width, means=means, weights=weights.astype(np.float32))
 
 
-def fit(task: Task, inputs: Floats, taxa: Ints) -> dict[str, Any]:
-    """Learn from the task's targets, which are practice proteins."""
-    sample = inputs[:: 1 + len(inputs) // _BLOCK].astype(float)
-    model: dict[str, Any] = {"inputs": inputs, "taxa": taxa, "width": max(np.median(_distances(sample, sample)), 1e-6)}
-    kernel, early = _kernel(model, inputs, taxa), early_terms(task, task.target_rows)
-    means, weights = [], []
-    for aspect, terms in enumerate(ridge.modelled_terms(task)):
-        seen = task.annotated[task.target_rows, aspect]
-        labels, ours = early[seen][:, terms].toarray(), kernel[np.ix_(seen, seen)].T
-        ours[np.diag_indices_from(ours)] += PENALTY
-        means.append(labels.sum(axis=0) / max(len(labels), 1))
-        weights.append(np.zeros((len(inputs), len(terms)), np.float32))
-        weights[-1][seen] = cho_solve(cho_factor(ours, overwrite_a=True), labels - means[-1])
-    return model | {"means": np.concatenate(means), "weights": np.hstack(weights)}
+def predict(model: Kernel, inputs: Floats) -> Floats:
+    """Targets by the terms that were fitted."""
+    return np.asarray(model["means"] + _similarity(inputs, model["inputs"], model["width"]) @ model["weights"])
 
 
-def predict(model: dict[str, Any], inputs: Floats, taxa: Ints) -> Floats:
-    """Targets by modelled terms."""
-    blocks = (slice(start, start + _BLOCK) for start in range(0, len(inputs), _BLOCK))
-    return np.vstack([model["means"] + _kernel(model, inputs[at], taxa[at]) @ model["weights"] for at in blocks])
+def _similarity(ours: Floats, theirs: Floats, width: float) -> Floats:
+    similarity = _squared_distances(ours, theirs)
+    similarity /= -width
+    return np.asarray(np.exp(similarity, out=similarity))
+
+
+def _squared_distances(ours: Floats, theirs: Floats) -> Floats:
+    left = ours.astype(float)
+    right = left if theirs is ours else theirs.astype(float)  # a product with itself takes half the time
+    distances = left @ right.T
+    distances *= -2
+    distances += (left**2).sum(axis=1)[:, None]
+    distances += (right**2).sum(axis=1)
+    return np.asarray(distances)
