@@ -1,7 +1,6 @@
 """Nearest neighbours in a protein language model's embedding."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,19 +14,20 @@ from cafabench.predictors.reasons import Reason
 from cafabench.predictors.registry import Need, predictor
 from cafabench.predictors.transfer import from_rows, heaviest, vote
 
-DECLARED: dict[str, Any] = {
-    "trained_on": "UniRef50 sequences, through ESM-2",
-    "trained_until": "2021",
-    "needs": Need("embeddings, which `bench embed` computes", are_cached),
-}
+TRAINED_ON = "UniRef50 sequences, through ESM-2"
+TRAINED_UNTIL = "2021"
+NEEDS = Need("embeddings, which `bench embed` computes", are_cached)
 SHARPNESS = 10  # a neighbour's weight is its cosine similarity to this power
 
 
 def neighbours(task: Task, source: str, count: int) -> csr_array:
     """Targets by proteins: the weights of each target's nearest training proteins, itself aside."""
     rows = needed_rows(task)
-    vectors, training = embeddings(task, rows, source), np.searchsorted(rows, task.training_rows)
-    vectors = (vectors - vectors[training].mean(axis=0)) / (vectors[training].std(axis=0) + 1e-9)
+    vectors = embeddings(task, rows, source)
+    training = np.searchsorted(rows, task.training_rows)
+    vectors = (vectors - vectors[training].mean(axis=0, dtype=float)) / (
+        vectors[training].std(axis=0, dtype=float) + 1e-9
+    )
     vectors = (vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
     database = vectors[training].T
 
@@ -49,7 +49,7 @@ def _explain(task: Task, term: int, k: int, embeddings: str) -> list[Reason]:
     ]
 
 
-@predictor("esm-knn", explain=_explain, **DECLARED)
+@predictor("esm-knn", explain=_explain, trained_on=TRAINED_ON, trained_until=TRAINED_UNTIL, needs=NEEDS)
 def esm_knn(task: Task, k: int = 30, embeddings: str = ESM2) -> csr_array:
     """The nearest training proteins in ESM-2's embedding, or in your own, vote for their terms."""
     require(k > 0, "k must be positive")

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.datasets.task import Hits, Task
+from cafabench.datasets.search.hits import Hits
+from cafabench.datasets.task import Task
 from cafabench.metrics.propagation import spread
 
 Search = Literal["blastp", "psiblast", "diamond", "diamond-quick", "pyhmmer"]
@@ -16,7 +17,8 @@ Search = Literal["blastp", "psiblast", "diamond", "diamond-quick", "pyhmmer"]
 
 def vote(task: Task, neighbours: csr_array) -> csr_array:
     """Each term's share of a target's weighted neighbours, among those that are annotated in its aspect."""
-    votes, totals = neighbours @ task.propagated, neighbours @ task.annotated
+    votes = neighbours @ task.propagated
+    totals = neighbours @ task.annotated
     rows = np.repeat(np.arange(votes.shape[0]), np.diff(votes.indptr))
     # Rounding keeps equal shares equal, whatever the order of the sums.
     votes.data = np.round(votes.data / totals[rows, task.ontology.aspect_of[votes.indices]], 12)
@@ -34,9 +36,9 @@ def heaviest(proteins: Ints, weights: Floats, count: int) -> tuple[Ints, Floats]
     rounded = weights.astype(np.float32, copy=False)  # so that ties survive the order of sums
     sample = rounded[:: 1 + len(rounded) // (50 * count)]  # enough to rule out nearly all
     least = np.partition(sample, -count)[-count] if len(sample) > count else 0
-    at = np.flatnonzero(rounded >= least if least > 0 else rounded > 0)
-    at = at[np.lexsort((proteins[at], -rounded[at]))[:count]]
-    return proteins[at], weights[at]
+    heavy = np.flatnonzero(rounded >= least if least > 0 else rounded > 0)
+    kept = heavy[np.lexsort((proteins[heavy], -rounded[heavy]))[:count]]
+    return proteins[kept], weights[kept]
 
 
 def from_rows(rows: Iterable[tuple[Ints, Floats]], width: int) -> csr_array:
@@ -52,11 +54,12 @@ def nearest(neighbours: csr_array, count: int) -> csr_array:
     """Each row's `count` heaviest neighbours."""
     spans = starmap(slice, pairwise(neighbours.indptr))
     return from_rows(
-        (heaviest(neighbours.indices[at], neighbours.data[at], count) for at in spans), neighbours.shape[1]
+        (heaviest(neighbours.indices[span], neighbours.data[span], count) for span in spans), neighbours.shape[1]
     )
 
 
 def without_self(task: Task, neighbours: csr_array) -> csr_array:
+    """Targets by proteins, where no target is its own neighbour."""
     others = neighbours.copy()
     others.data[others.indices == np.repeat(task.target_rows, np.diff(others.indptr))] = 0
     others.eliminate_zeros()

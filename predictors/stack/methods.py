@@ -71,7 +71,7 @@ def stack(task: Task, without: str = "nothing", search: Search = "diamond") -> c
     return apply(task, _trained(task, without, "", search), search)
 
 
-@predictor("stack-esm", explain=_explain, **esm.DECLARED)
+@predictor("stack-esm", explain=_explain, trained_on=esm.TRAINED_ON, trained_until=esm.TRAINED_UNTIL, needs=esm.NEEDS)
 def stack_esm(task: Task, without: str = "nothing", search: Search = "diamond", embeddings: str = ESM2) -> csr_array:
     """`stack`, with ESM-2's embeddings or your own as further evidence."""
     return apply(task, _trained(task, without, embeddings, search), search)
