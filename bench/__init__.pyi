@@ -22,6 +22,11 @@ from .workflows.changes import CheckReport as CheckReport
 from .workflows.check import ScoresChanged as ScoresChanged
 from .workflows.check import check as check
 from .workflows.compare import compare as compare
+from .workflows.compare import latex_ablation as latex_ablation
+from .workflows.leaderboard import latex_table as latex_table
+from .workflows.leaderboard import remove_from_leaderboard as remove_from_leaderboard
+from .workflows.leaderboard import show_leaderboard as show_leaderboard
+from .workflows.leaderboard import write_leaderboards as write_leaderboards
 from .workflows.run import run as run
 
 __version__: str

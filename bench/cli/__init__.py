@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import cafabench
-from cafabench.cli import cache, check, compare, embed, predict, run, score, split, study, validate
+from cafabench.cli import cache, check, compare, embed, leaderboard, predict, run, score, split, study, validate
 from cafabench.runtime.errors import InputError, MethodFailed, log
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 for commands in (run, score, compare, check, predict, validate, embed):
     app.add_typer(commands.app)
+app.add_typer(leaderboard.app, name="leaderboard")
 app.add_typer(split.app, name="split")
 app.add_typer(study.app, name="study")
 app.add_typer(cache.app, name="cache")

@@ -5,7 +5,10 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from cafabench.cli import options
-from cafabench.cli.printing import print_json, print_table
+from cafabench.cli.printing import print_json, print_layout, print_table
+from cafabench.cli.run import Seeds
+from cafabench.metrics.table import METRICS
+from cafabench.runtime.errors import InputError
 
 app = Typer()
 
@@ -14,41 +17,54 @@ app = Typer()
 def compare(
     methods: Annotated[list[str], Argument(help=options.METHODS_HELP)],
     split: options.Split = "human",
-    metric: Annotated[
-        str | None, Option(help="fmax, wfmax, smin, fmax_micro or wfmax_micro.  [default: the protocol's]")
-    ] = None,
-    subset: Annotated[str | None, Option(help="Such as no-knowledge.  [default: all]")] = None,
-    protocol: options.Protocol = "cafa",
+    metric: Annotated[str | None, Option(help=f"{', '.join(METRICS)}.  [default: the protocol's]")] = None,
+    subset: Annotated[str | None, Option(help="Such as no-knowledge.  [default: the one that ranks methods]")] = None,
+    stratum: Annotated[str | None, Option(help="Such as 'under 30%', 'Homo sapiens' or 'each family once'.")] = None,
+    ablation: Annotated[bool, Option("--ablation", help="Show each method's difference from the first.")] = False,
+    latex: Annotated[bool, Option("--latex", help="Print that ablation's table as LaTeX.")] = False,
+    protocol: Annotated[str | None, Option(help="The rules of scoring.  [default: the split's]")] = None,
     resamples: options.Resamples = 10_000,
-    seed: options.Seed = 0,
+    seed: Seeds = None,
+    resume: Annotated[bool, Option("--resume", help="Reuse what your own code finished in an earlier run.")] = False,
     jobs: options.Jobs = None,
     json: options.Json = False,
 ) -> None:
     """Test the first method against each of the others."""
-    from cafabench.report import LABELS
+    from cafabench.report.ablation import ablation_table, setting_text
+    from cafabench.report.tables import difference_text, interval_text
+    from cafabench.runtime.seeding import checked_seeds
     from cafabench.workflows import compare as comparing
 
-    settings = {"split": split, "metric": metric, "subset": subset, "protocol": protocol, "resamples": resamples}
-    rows = comparing.compare(methods, seed=seed, jobs=jobs, **settings).to_dict("records")  # type: ignore[arg-type]
+    if latex and json:
+        raise InputError("Give --latex or --json, not both.")
+    differences = comparing.compare(
+        methods,
+        split=split,
+        metric=metric,
+        subset=subset,
+        stratum=stratum,
+        ablation=ablation or latex,
+        protocol=protocol,
+        seed=checked_seeds(seed or 0),
+        resamples=resamples,
+        resume=resume,
+        jobs=jobs,
+    )
+    rows = differences.to_dict("records")
     if json:
         print_json(rows)
-        return
-    cells = (
-        [
-            *(row[name] for name in ("against", "aspect", "difference")),
-            f"{row['low']:+.3f} to {row['high']:+.3f}",
-            row["p"],
-            row["p_corrected"],
-            "no clear gap"
-            if row["p_corrected"] >= 0.05
-            else "better"
-            if (row["difference"] > 0) != (row["metric"] == "smin")
-            else "worse",
-        ]
-        for row in rows
-    )
-    title = "{method}: {} on {split}, protocol {protocol}, {subset} targets".format(
-        LABELS[rows[0]["metric"]], **rows[0]
-    )
-    note = f"{resamples:,} paired resamples of the proteins. Holm's correction covers all {len(rows)} rows."
-    print_table(["Against", "Aspect", "Difference", "95% interval", "p", "Holm p", "Verdict"], cells, title, [note])
+    elif latex:
+        print(comparing.latex_ablation(differences), end="")
+    elif ablation:
+        print_layout(ablation_table(rows))
+    else:
+        cells = (
+            [
+                *(row["against"], row["aspect"], difference_text(row["difference"])),
+                *(interval_text(row["low"], row["high"]), row["p"], row["p_corrected"], row["verdict"]),
+            ]
+            for row in rows
+        )
+        headings = ["Against", "Aspect", "Difference", "95% interval", "p", "Holm p", "Verdict"]
+        note = f"The methods met the same resamples. Holm's correction covers all {len(rows)} rows."
+        print_table(headings, cells, f"{rows[0]['method']}: {setting_text(rows[0])}", [note])

@@ -1,145 +1,152 @@
-"""What every form of the leaderboard shows: ranked rows with intervals, ties, notes and provenance."""
+"""A leaderboard: the results of any number of runs on one split under one protocol, ranked and tested."""
 
-import platform
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from cafabench.datasets.dates import is_later
-from cafabench.leaderboard.results import Outcome, Result
-from cafabench.metrics.bootstrap import LEVEL, holm, interval, p_value
-from cafabench.report import LABELS
-
-LIBRARIES = ("cafabench", "numpy", "scipy", "numba", "pyarrow", "scikit-learn")
-TIE_MARK, OUTSIDE_MARK = "≈", "†"
+from cafabench.leaderboard.differences import Difference, tested
+from cafabench.leaderboard.facts import SplitFacts
+from cafabench.leaderboard.means import headline_cell, headline_subsets, mean_values
+from cafabench.leaderboard.records import MEAN, Assessment, Cell, Provenance, Result, Row, Values, reported_metrics
+from cafabench.metrics.inference import Estimate
+from cafabench.metrics.protocols import Protocol
+from cafabench.metrics.table import Metric
+from cafabench.runtime.errors import InputError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Board:
-    outcome: Outcome
+    """All results that have estimates met the same draws, so any two of them can be paired."""
 
-    def folder(self, out: Path) -> Path:
-        """Another protocol's results never replace those of `cafa`."""
-        name = self.outcome.protocol.name
-        return out / self.outcome.split.name / ("" if name == "cafa" else name)
-
-    @property
-    def headline(self) -> str:
-        return self.outcome.protocol.headline
+    split: SplitFacts
+    protocol: Protocol
+    results: Sequence[Result]
+    reused: Mapping[str, bool] = field(default_factory=dict)  # for each label that the current run has scored
+    folder: Path | None = None  # where it is stored
 
     @property
     def title(self) -> str:
-        return f"{self.outcome.split.name}, protocol {self.outcome.protocol.name}"
+        return f"{self.split.name}, protocol {self.protocol.name}"
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return reported_metrics(self.protocol)
 
     @cached_property
-    def aspects(self) -> list[str]:
-        return list(dict.fromkeys(row["aspect"] for row in self.outcome.results[0].scores))
+    def cells(self) -> dict[Cell, Values]:
+        """Every cell that some method has scores for, with one method's values: its size `n` is the same for all."""
+        fullest_first = sorted(self.results, key=lambda result: -len(result.assessment.values))
+        return {cell: values for result in fullest_first for cell, values in result.assessment.values.items()}
+
+    @cached_property
+    def headline(self) -> Cell:
+        """The cell whose score ranks the methods."""
+        return headline_cell(self.cells, self.protocol)
+
+    @cached_property
+    def headline_subsets(self) -> list[str]:
+        return headline_subsets(self.cells, self.protocol)
 
     @cached_property
     def subsets(self) -> list[str]:
-        return list(dict.fromkeys(row["subset"] for row in self.outcome.results[0].scores))
+        """The headline's subset comes first. Where subsets are scored apart, that is their mean."""
+        return list(dict.fromkeys([self.headline.subset, *(cell.subset for cell in self.cells if cell.is_plain)]))
+
+    def subset_named(self, subset: str | None) -> str:
+        """One of `subsets`; by default the headline's."""
+        if subset and subset not in self.subsets:
+            raise InputError(f"{self.split.name} has no subset {subset}. It has {', '.join(self.subsets)}.")
+        return subset or self.headline.subset
+
+    def common_name(self, result: Result) -> str:
+        """What a method is called on every split: its label, without any search that this split chose for it."""
+        name = result.provenance.name
+        return name if name and all(other.label != name for other in self.results) else result.label
+
+    def aspects(self, subset: str) -> list[str]:
+        """The aspects that a subset has proteins in, then their mean if there are several."""
+        aspects = [cell.aspect for cell in self.cells if cell.subset == subset and not cell.kind]
+        aspects = [aspect for aspect in aspects if aspect != MEAN]
+        return [*aspects, MEAN] if len(aspects) > 1 else aspects
 
     @cached_property
     def ranked(self) -> list[Result]:
-        """By the headline score's mean over the aspects."""
+        return self.ranking(self.headline, self.protocol.metric) if self.results else []
 
-        def mean(result: Result) -> float:
-            return float(np.mean([row[self.headline] for row in result.scores if row["subset"] == self.subsets[0]]))
+    def ranking(self, cell: Cell, metric: Metric) -> list[Result]:
+        """The results, best first. Equal scores go by label."""
+        return sorted(
+            self.results, key=lambda result: (round(metric.rank_key(result.score(cell, metric)), 9), result.label)
+        )
 
-        return sorted(self.outcome.results, key=lambda result: (-round(mean(result), 9), result.method.label))
-
-    def may_have_seen_answers(self, result: Result) -> bool:
-        """Whether the method declares outside data that is undated, or newer than the split's training data."""
-        method, t0 = result.method, self.outcome.split.manifest["t0"]
-        if not (method.trained_on or method.trained_until):
-            return False
-        return not (t0 and method.trained_until) or is_later(method.trained_until, t0)
-
-    @cached_property
-    def rows(self) -> list[dict[str, Any]]:
-        """One for each method, aspect and subset. `tied` marks the best, and those that cannot be told from it."""
-        about = {"protocol": self.outcome.protocol.name, "split": self.outcome.split.name}
-        rows, groups = [], dict[tuple[str, str], list[Any]]()
-        for result in self.ranked:
-            for scores in result.scores:
-                key = scores["aspect"], scores["subset"]
-                rows.append({"method": result.method.label, **scores})
-                for metric, samples in result.samples[key].items():
-                    rows[-1][f"{metric}_low"], rows[-1][f"{metric}_high"] = interval(samples)
-                rows[-1] |= {"tied": True, "newer_data": self.may_have_seen_answers(result), **about}
-                groups.setdefault(key, []).append((rows[-1], result.samples[key][self.headline]))
-        for group in groups.values():
-            (_, best), *others = sorted(group, key=lambda member: -member[0][self.headline])
-            for (row, _), p in zip(others, holm([p_value(best - samples) for _, samples in others]), strict=True):
-                row["tied"] = p >= 1 - LEVEL
-        return rows
-
-    @cached_property
-    def published(self) -> list[dict[str, Any]]:
-        """Results from the literature. They are shown for comparison, and never returned as scores."""
-        listed = self.outcome.split.manifest.get("published", []) if self.outcome.protocol.name == "cafa" else []
-        return [
-            {"method": f"{one['method']} (published)", "aspect": aspect, "subset": one["subset"], "fmax": fmax}
-            for one in listed
-            for aspect, fmax in one["scores"].items()
-        ]
-
-    @cached_property
-    def strata(self) -> list[dict[str, Any]]:
-        return [{"method": result.method.label, **row} for result in self.ranked for row in result.strata]
-
-    def lines(self, subset: str) -> dict[str, dict[str, dict[str, Any]]]:
-        """For one subset, each method's row in each aspect, best method first."""
-        lines: dict[str, dict[str, dict[str, Any]]] = {}
-        for row in (*self.rows, *self.published):
-            if row["subset"] == subset:
-                name = row["method"] + f" {OUTSIDE_MARK}" * row.get("newer_data", False)
-                lines.setdefault(name, {})[row["aspect"]] = row
-        return dict(sorted(lines.items(), key=lambda line: -round(self.mean(line[1]), 9)))
-
-    def mean(self, line: dict[str, dict[str, Any]]) -> float:
-        return float(np.mean([row[self.headline] for row in line.values()]))
-
-    @cached_property
-    def notes(self) -> list[str]:
-        folds = len(self.outcome.split.folds)
-        notes = [
-            f"{TIE_MARK} marks the best {LABELS[self.headline]} of an aspect, and those not significantly below it."
-        ]
-        notes += [f"Scores are means over {folds} folds; ± is their standard deviation."] * (folds > 1)
-        for result in self.ranked:
-            if (one := result.method).trained_on or one.trained_until:
-                flagged = self.may_have_seen_answers(result)
-                risk = ", which may be newer than the split's training data" if flagged else ""
-                date = f"until {one.trained_until}" if one.trained_until else "undated"
-                data = f"{one.trained_on or 'outside data'} ({date})"
-                notes.append(f"{f'{OUTSIDE_MARK} ' * flagged}{one.label} was trained on {data}{risk}.")
-        return notes + list(self.outcome.split.manifest.get("notes", []))
-
-    @cached_property
-    def provenance(self) -> dict[str, Any]:
-        manifest = self.outcome.split.manifest
-        return {
-            "split": {
-                name: manifest.get(name)
-                for name in ("name", "checksum", "t0", "t1", "ontology", "folds", "searches", "credit")
-            },
-            "protocol": asdict(self.outcome.protocol),
-            "seed": self.outcome.seed,
-            "resamples": self.outcome.resamples,
-            "versions": {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
-            "methods": {
-                result.method.label: {
-                    "file": result.method.origin or None,
-                    "parameters": result.method.parameters,
-                    "trained_on": result.method.trained_on,
-                    "trained_until": result.method.trained_until,
-                    **result.cost,
-                }
-                for result in self.ranked
-            },
+    def differences(self, cell: Cell, metric: Metric, reference: Result) -> dict[str, Difference]:
+        """Every other method minus `reference`, by label. A method without resamples cannot be tested."""
+        estimates = {
+            result.label: estimate
+            for result in self.results
+            if (estimate := result.assessment.estimates.get(cell, {}).get(metric.name))
         }
+        baseline = estimates.pop(reference.label, None)
+        if not (baseline and estimates):
+            return {}
+        return dict(zip(estimates, tested(Estimate.stack(estimates.values()) - baseline, metric), strict=True))
+
+    @cached_property
+    def ties(self) -> dict[tuple[str, Cell], bool]:
+        """By label and cell, whether a method is the best or cannot be told from it. Untested ones are absent."""
+        ties = {}
+        for cell in (cell for cell in self.cells if not cell.kind):
+            best = self.ranking(cell, self.protocol.metric)[0]
+            if cell in best.assessment.estimates:
+                ties[best.label, cell] = True
+            for label, difference in self.differences(cell, self.protocol.metric, best).items():
+                ties[label, cell] = difference.verdict != "worse"
+        return ties
+
+    def row(self, result: Result, cell: Cell) -> Row:
+        """A method's scores in one cell, with all that qualifies them."""
+        account = result.assessment.account
+        return {
+            "method": result.label,
+            **cell.row(result.assessment.values[cell]),
+            "tied": self.ties.get((result.label, cell)),
+            "newer_data": self.split.may_have_leaked_to(result.provenance),
+            "last_run_failed": result.provenance.failed is not None,
+            "rows_left_out": account.rows_left_out,
+            "left_out": str(account),
+            "protocol": self.protocol.name,
+            "split": self.split.name,
+        }
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """One for each method, aspect and subset, the best method first."""
+        return [self.row(result, cell) for result in self.ranked for cell in result.assessment.values if cell.is_plain]
+
+    @property
+    def own_rows(self) -> list[Row]:
+        """The rows of the methods that the current run has scored."""
+        return [row | {"reused": self.reused[row["method"]]} for row in self.rows if row["method"] in self.reused]
+
+    @cached_property
+    def published(self) -> list[Result]:
+        """Results from the literature under this protocol, each with its source as its summary. They are not ranked."""
+        methods: dict[tuple[str, str], dict[Cell, Values]] = {}
+        for row in self.split.published:
+            for aspect, score in row["scores"].items() if row["protocol"] == self.protocol.name else ():
+                cells = methods.setdefault((row["method"], row["source"]), {})
+                cells.setdefault(Cell(aspect, row["subset"]), {})[row["metric"]] = score
+        return [
+            Result(label, Assessment(values | mean_values(values, self.protocol)), Provenance(summary=source))
+            for (label, source), values in methods.items()
+        ]
+
+    @property
+    def published_rows(self) -> list[Row]:
+        return [
+            {"method": f"{result.label} (published)", **cell.row(values), "source": result.provenance.summary}
+            for result in self.published
+            for cell, values in result.assessment.values.items()
+            if cell.is_plain
+        ]

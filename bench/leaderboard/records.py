@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cafabench.datasets.arrays import Floats
+from cafabench.datasets.readers.account import Account
 from cafabench.datasets.split import Split
+from cafabench.metrics.inference import Estimate
 from cafabench.metrics.protocols import Protocol
+from cafabench.metrics.table import METRICS, Metric
 
 MEAN = "mean"
 """The aspect, or the subset, of a cell that averages the others."""
@@ -16,6 +19,12 @@ Values = dict[str, float | None]
 
 Row = dict[str, Any]
 """A line of a table that users get: text, numbers and flags by column."""
+
+QUALIFIERS = ("tied", "newer_data", "last_run_failed", "rows_left_out", "left_out", "protocol", "split")
+"""The columns that a leaderboard adds to a method's scores."""
+
+CURVE = ("precision", "recall", "ru", "mi")
+"""What a curve holds at each threshold. The last two are remaining uncertainty and misinformation."""
 
 
 class Cell(NamedTuple):
@@ -30,6 +39,11 @@ class Cell(NamedTuple):
     def is_mean(self) -> bool:
         return MEAN in (self.aspect, self.subset)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is one whole aspect of one subset."""
+        return not (self.kind or self.is_mean)
+
     def row(self, values: Values) -> Row:
         return {name: text for name, text in self._asdict().items() if text} | values
 
@@ -39,15 +53,21 @@ class Assessment:
     """All that is measured of one method's predictions, averaged over folds and seeds."""
 
     values: dict[Cell, Values]
-    left_out: dict[str, int] = field(default_factory=dict)  # rows of predictions that were not scored, by reason
-    deviations: dict[Cell, dict[str, Floats]] = field(default_factory=dict)  # each resample's score minus the score
+    account: Account = field(default_factory=Account)  # of the rows of predictions that were left out
+    estimates: dict[Cell, dict[str, Estimate]] = field(default_factory=dict)  # each metric with its resamples
     draws: str = ""  # identifies the resamples: only assessments that share it can be paired
-    curves: dict[Cell, dict[str, Floats]] = field(default_factory=dict)  # precision, recall, ru and mi by threshold
+    curves: dict[Cell, Floats] = field(default_factory=dict)  # `CURVE` by thresholds; NaN where nothing is predicted
 
     @property
     def scores(self) -> list[Row]:
         """One row for each aspect and subset."""
-        return [cell.row(values) for cell, values in self.values.items() if not (cell.kind or cell.is_mean)]
+        return [cell.row(values) for cell, values in self.values.items() if cell.is_plain]
+
+    @property
+    def resamples(self) -> int:
+        """How many resamples it holds; 0 if it cannot be tested."""
+        counts = (estimate.samples.shape[-1] for metrics in self.estimates.values() for estimate in metrics.values())
+        return next(counts, 0)
 
 
 @dataclass(frozen=True)
@@ -71,7 +91,7 @@ class Provenance:
     failed: str | None = None  # why a later run of it failed; the scores are those of the last run that worked
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result:
     label: str
     assessment: Assessment
@@ -80,6 +100,9 @@ class Result:
     @property
     def scores(self) -> list[Row]:
         return self.assessment.scores
+
+    def score(self, cell: Cell, metric: Metric) -> float | None:
+        return self.assessment.values.get(cell, {}).get(metric.name)
 
 
 @dataclass(frozen=True)
@@ -91,3 +114,13 @@ class Outcome:
     results: list[Result] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
+
+
+def reported_metrics(protocol: Protocol) -> list[Metric]:
+    """The metrics that a leaderboard shows and tests, the headline first."""
+    return list(dict.fromkeys([protocol.metric, *(metric for metric in METRICS.values() if metric.main)]))
+
+
+def numbers_of(row: Mapping[str, Any]) -> Values:
+    """A row without the columns that say whose it is, or qualify it."""
+    return {name: value for name, value in row.items() if name not in ("method", *Cell._fields, *QUALIFIERS)}

@@ -1,32 +1,52 @@
 """The groups of proteins and terms for which scores are also given apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cafabench.datasets.arrays import Ints
-from cafabench.datasets.audit import identity_groups, nearest_identity
+from cafabench.datasets.arrays import Mask
+from cafabench.datasets.audit import frozen_search, identity_groups, nearest_identity
+from cafabench.datasets.networks import KINDS
+from cafabench.datasets.split import Split
 from cafabench.datasets.task import Task
+from cafabench.datasets.taxonomy import species_name
+from cafabench.leaderboard.records import Cell
 from cafabench.metrics.benchmark import Benchmark
 
-SMALLEST = 10  # proteins, for a species to be shown
-FREQUENCY = {"under 1%": (0, 0.01), "1-10%": (0.01, 0.1), "10% and over": (0.1, 2)}
+SMALLEST_SPECIES = 10  # benchmark proteins
+TERM_FREQUENCY = {"under 1%": (0, 0.01), "1-10%": (0.01, 0.1), "10% and over": (0.1, np.inf)}
 
 
-def strata(task: Task, benchmarks: list[Benchmark], search: str | None) -> Iterator[tuple[str, str, Benchmark]]:
-    """Each kind of stratum, the stratum, and its benchmark."""
-    taxa: Ints = task.taxa[task.target_rows]
-    groups = {
-        "identity": identity_groups(nearest_identity(task, search)) if search else {},
-        "species": {f"taxon {taxon}": taxa == taxon for taxon in np.unique(taxa)} if len(set(taxa)) > 1 else {},
-    }
-    for whole in benchmarks:
-        if whole.subset == benchmarks[0].subset:
-            found = [
-                (kind, name, whole.among(whole.subset, mask)) for kind in groups for name, mask in groups[kind].items()
-            ]
-            for name, (low, high) in FREQUENCY.items():
-                found.append(
-                    ("term frequency", name, whole.on_terms((low <= task.frequency) & (task.frequency < high)))
-                )
-            yield from (stratum for stratum in found if stratum[2].size >= (SMALLEST if stratum[0] == "species" else 1))
+def strata(split: Split, fold: int, benchmarks: Sequence[Benchmark]) -> Iterator[tuple[Cell, Benchmark]]:
+    """Each stratum of each of one fold's benchmarks that has proteins."""
+    task, targets = split.task(fold), split.target_rows(fold)
+    groups = _protein_groups(split, task, fold)
+    for benchmark in benchmarks:
+        narrowed = {key: benchmark.among(benchmark.subset, proteins) for key, proteins in groups.items()}
+        for name, (low, high) in TERM_FREQUENCY.items():
+            narrowed["term frequency", name] = benchmark.on_terms((low <= task.frequency) & (task.frequency < high))
+        if split.families is not None:
+            narrowed["family", "each family once"] = benchmark.each_family_once(split.families[targets])
+        for (kind, name), stratum in narrowed.items():
+            if stratum.size >= (SMALLEST_SPECIES if kind == "species" else 1):
+                yield Cell(benchmark.aspect, benchmark.subset, kind, name), stratum
+
+
+def _protein_groups(split: Split, task: Task, fold: int) -> dict[tuple[str, str], Mask]:
+    """Masks over a fold's scored targets, by kind and name. The task's own targets are those with a sequence."""
+    targets = split.target_rows(fold)
+    groups: dict[tuple[str, str], Mask] = {}
+    if search := frozen_search(split):
+        for name, mask in identity_groups(nearest_identity(task, search)).items():
+            groups["identity", name] = np.isin(targets, task.target_rows[mask])
+    taxa, sizes = np.unique(task.taxa[targets], return_counts=True)
+    if len(taxa) > 1:
+        for taxon in taxa[np.argsort(-sizes, kind="stable")][: np.count_nonzero(sizes >= SMALLEST_SPECIES)]:
+            groups["species", species_name(int(taxon))] = task.taxa[targets] == taxon
+    if task.networks:
+        has_partners = np.diff(task.links(*KINDS).indptr)[targets] > 0
+        groups["partners", "with partners"] = has_partners
+        groups["partners", "without partners"] = ~has_partners
+    if len(task.target_rows) < len(targets):
+        groups["sequence", "with a sequence"] = split.has_sequence[targets]
+    return groups

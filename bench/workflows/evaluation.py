@@ -63,8 +63,8 @@ def _of_attempt(attempt: Attempt, assessor: Assessor, seeds: Sequence[int], reso
         folds = [attempt.stored[seed, fold] for fold in assessor.split.folds]
         cache = resources.folder / "scores", [stored.checksum for stored in folds]
         assessment = assessor.assess(lambda fold: folds[fold].scores(), cache)
-        account = sum((stored.account for stored in folds), Account(left_out=assessment.left_out))
-        return replace(assessment, left_out=dict(account.left_out))
+        cut_by_scorer = Account(left_out=assessment.account.left_out)
+        return replace(assessment, account=sum((stored.account for stored in folds), cut_by_scorer))
 
     units = attempt.stored.values()
     provenance = replace(

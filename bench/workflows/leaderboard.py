@@ -1,47 +1,220 @@
-"""Adding a run's results to a leaderboard."""
+"""Growing a leaderboard with a run's results, and showing or pruning one without running anything."""
 
+from __future__ import annotations
+
+import dataclasses
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cafabench.datasets.split import Split
-from cafabench.leaderboard import results
+from cafabench.leaderboard import folders
 from cafabench.leaderboard.board import Board
-from cafabench.leaderboard.records import Outcome, Row
+from cafabench.leaderboard.facts import SplitFacts
+from cafabench.leaderboard.growth import labelled_apart, merged
+from cafabench.leaderboard.records import Outcome, Result
+from cafabench.leaderboard.storage import as_stored, read_board
 from cafabench.metrics.protocols import Protocol
 from cafabench.report import publishing
-from cafabench.runner.methods import Method
+from cafabench.report.latex import latex
+from cafabench.report.layout import paper_table
+from cafabench.report.overview import overview_table
+from cafabench.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Folder = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Published:
-    board: Board
-    own_rows: list[Row]
-    folder: Path | None
+SplitName = str | Path | Split
 
 
 def check_destination(out: Folder | None, split: Split, protocol: Protocol, replace: bool = False) -> None:
-    """Refuse a folder that holds results for another checksum or protocol."""
+    """Refuse, before anything runs, a folder whose results the new ones could not join."""
+    if out is not None and not replace:
+        folders.comparable_board(folders.folder_for(Path(out), split, protocol), split, protocol)
 
 
-def publish(outcome: Outcome, out: Folder | None, replace: bool = False) -> Published:
-    """Write a run's leaderboard."""
-    board = Board(results.Outcome(outcome.split, outcome.protocol, 0, 2000))
-    for result in outcome.results:
-        measured, about = result.assessment, result.provenance
-        samples = {
-            cell[:2]: {metric: values + (measured.values[cell][metric] or 0) for metric, values in metrics.items()}
-            for cell, metrics in measured.deviations.items()
-        }
-        method = Method(result.label, trained_on=about.trained_on, trained_until=about.trained_until)
-        strata = [cell.row(values) for cell, values in measured.values.items() if cell.kind]
-        curves = {cell[:2]: curve for cell, curve in measured.curves.items()}
-        cost = {"parameters": about.parameters, "seconds": about.seconds, "memory_mb": about.memory_mb}
-        board.outcome.results.append(results.Result(method, result.scores, samples, curves, strata, cost))
-    folder = board.folder(Path(out)) if out is not None and board.rows else None
-    if folder:
-        publishing.publish(board, folder)
-    reused = {result.label: result.provenance.reused for result in outcome.results}
-    return Published(board, [row | {"reused": reused[row["method"]], "left_out": 0} for row in board.rows], folder)
+def publish(outcome: Outcome, out: Folder | None, replace: bool = False) -> Board:
+    """Add a run's results to the leaderboard under `out`, or with `replace` put them in its place.
+
+    Without `out`, the leaderboard has only these results, and nothing is written.
+    """
+    split, protocol = outcome.split, outcome.protocol
+    new = [as_stored(result) for result in outcome.results]
+
+    def joined(earlier: Sequence[Result], folder: Path | None = None) -> Board:
+        labelled = labelled_apart(earlier, new)
+        reused = {result.label: result.provenance.reused for result in labelled}
+        return Board(SplitFacts.of(split), protocol, merged(earlier, labelled, outcome.failed), reused, folder)
+
+    folder = None if out is None else folders.folder_for(Path(out), split, protocol)
+    if out is None or folder is None or not (new or (folder.exists() and not replace)):
+        return joined([])
+    with folders.locked(Path(out)):
+        earlier = None if replace else folders.comparable_board(folder, split, protocol)
+        if not (new or earlier):
+            return joined([])
+        board = joined(earlier.results if earlier else [], folder)
+        if publishing.write_files(board, folder) or not Path(out, publishing.PAGE).exists():
+            _write_index(Path(out))
+    return board
+
+
+def show_leaderboard(
+    *methods: str,
+    split: SplitName | Sequence[SplitName] | None = None,
+    out: Folder = "leaderboard",
+    protocol: str | None = None,
+) -> pd.DataFrame:
+    """The rows of stored leaderboards. Nothing is run, and the splits need not be on this machine.
+
+    Args:
+        methods: The labels of the rows to give; by default all. Ties are then among those named.
+        split: A split or its name, or a list of them; by default every leaderboard in `out`.
+        out: The folder that `run` wrote to.
+        protocol: The protocol's name; by default the split's own.
+
+    Returns:
+        A row for each `split`, `method`, `aspect` and `subset`, the best method first, with the columns of `run`.
+        `tied` is None where a row is untested, and `last_run_failed` marks a row that a failed run has left.
+
+    Examples:
+        >>> _ = cafabench.run("prior[top=100]", out="shown", resamples=100)
+        >>> show_leaderboard(split="human", out="shown").method.unique().tolist()
+        ['prior[top=100]']
+    """
+    import pandas as pd
+
+    return pd.DataFrame([row for board in open_boards(methods, split, out, protocol) for row in board.rows])
+
+
+def latex_table(
+    *methods: str,
+    split: SplitName | Sequence[SplitName] | None = None,
+    out: Folder = "leaderboard",
+    protocol: str | None = None,
+    subset: str | None = None,
+) -> str:
+    """A table for a paper, from stored leaderboards, with the best of each column in bold.
+
+    One split gives Fmax, Smin, AUPR and AUC in each aspect. Several give each one's headline metric, side by side.
+
+    Args:
+        methods: The labels of the rows to include; by default all.
+        split: A split or its name, or a list of them; by default every leaderboard in `out`.
+        out: The folder that `run` wrote to.
+        protocol: The protocol's name; by default the split's own.
+        subset: For one split, a subset such as "no-knowledge"; by default the one that ranks the methods.
+
+    Returns:
+        LaTeX that needs the packages booktabs and graphicx.
+
+    Examples:
+        >>> _ = cafabench.run("prior[top=100]", out="paper", resamples=100)
+        >>> "toprule" in latex_table(split="human", out="paper")
+        True
+    """
+    board, *others = boards = open_boards(methods, split, out, protocol)
+    if others and subset:
+        raise InputError("A table over several splits shows the subset that ranks each. Name one split for a subset.")
+    return latex(overview_table(boards) if others else paper_table(board, board.subset_named(subset)))
+
+
+def remove_from_leaderboard(
+    *methods: str, split: SplitName = "human", out: Folder = "leaderboard", protocol: str | None = None
+) -> list[str]:
+    """Remove rows from a stored leaderboard, and write its files again. Nothing is run.
+
+    Args:
+        methods: The labels of the rows. If any is not there, none is removed.
+        split: The split, or its name.
+        out: The folder that `run` wrote to.
+        protocol: The protocol's name; by default the split's own.
+
+    Returns:
+        The labels that remain, the best first. If none does, the leaderboard's files are deleted.
+
+    Examples:
+        >>> _ = cafabench.run("prior[top=50,100]", out="pruned", resamples=100)
+        >>> remove_from_leaderboard("prior[top=50]", out="pruned")
+        ['prior[top=100]']
+    """
+    if not methods:
+        raise InputError("Name the rows to remove.")
+    folder = folders.stored_folder(Path(out), split, protocol)
+    read_board(folder, with_resamples=False)  # refuses a wrong folder before the lock creates it
+    with folders.locked(Path(out)):
+        board = read_board(folder)
+        _check_labels(methods, [board])
+        board = dataclasses.replace(board, results=[r for r in board.results if r not in _named(methods, board)])
+        if board.results:
+            publishing.write_files(board, folder)
+        else:
+            publishing.delete_files(folder)
+        _write_index(Path(out))
+    return [result.label for result in board.ranked]
+
+
+def write_leaderboards(out: Folder = "leaderboard") -> list[Path]:
+    """Write the tables, figures and pages of every leaderboard in `out` from its stored results. Nothing is run.
+
+    A checkout holds only the results and what a code host shows. This gives the rest.
+
+    Args:
+        out: The folder that `run` wrote to.
+
+    Returns:
+        The leaderboards' folders.
+
+    Examples:
+        >>> _ = cafabench.run("prior[top=100]", out="written", resamples=100)
+        >>> [folder.as_posix() for folder in write_leaderboards("written")]
+        ['written/human']
+    """
+    stored = [board.folder for board in open_boards((), None, out, None) if board.folder]
+    with folders.locked(Path(out)):
+        for folder in stored:
+            publishing.write_files(read_board(folder), folder)
+        _write_index(Path(out))
+    return stored
+
+
+def open_boards(
+    methods: Sequence[str], split: SplitName | Sequence[SplitName] | None, out: Folder, protocol: str | None
+) -> list[Board]:
+    """Stored leaderboards, with only the rows of `methods` if any are named."""
+    if splits := _listed(split):
+        boards = [read_board(folders.stored_folder(Path(out), name, protocol)) for name in splits]
+    else:
+        boards = [board for board in folders.stored_boards(Path(out)) if protocol in (None, board.protocol.name)]
+    if not boards:
+        raise InputError(f"There is no such leaderboard in {out}. `bench run` makes one.")
+    if not methods:
+        return boards
+    _check_labels(methods, boards)
+    return [dataclasses.replace(board, results=chosen) for board in boards if (chosen := _named(methods, board))]
+
+
+def _listed(splits: SplitName | Sequence[SplitName] | None) -> list[SplitName]:
+    """The splits in a list, or in text such as "human,yeast". A folder may have a comma in its name."""
+    if isinstance(splits, str):
+        return [splits] if os.path.isdir(splits.removesuffix(":validation")) else [*map(str.strip, splits.split(","))]
+    if isinstance(splits, Path | Split):
+        return [splits]
+    return [split for some in splits or () for split in _listed(some)]
+
+
+def _named(labels: Sequence[str], board: Board) -> list[Result]:
+    return [result for result in board.results if result.label in labels or board.common_name(result) in labels]
+
+
+def _check_labels(labels: Sequence[str], boards: Sequence[Board]) -> None:
+    for label in labels:
+        if not any(_named([label], board) for board in boards):
+            known = dict.fromkeys(result.label for board in boards for result in board.ranked)
+            raise InputError(f"The leaderboard has no row called {label}. It has {', '.join(known)}.")
+
+
+def _write_index(out: Path) -> None:
+    publishing.write_index(folders.stored_boards(out, with_resamples=False), out)

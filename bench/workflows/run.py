@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.ontology import Spellings
 from cafabench.datasets.split import Split
-from cafabench.leaderboard.assessment import Assessor
+from cafabench.leaderboard.assessment import RESAMPLES, Assessor
+from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.records import Outcome, Row
 from cafabench.metrics.protocols import Average, Norm, Propagation, Protocol, protocol_named
 from cafabench.runner.dispatch import Resources
@@ -23,13 +24,11 @@ from cafabench.runtime.seeding import checked_seeds
 from cafabench.scoring.reference import SplitSource
 from cafabench.workflows import tuning
 from cafabench.workflows.evaluation import evaluate
-from cafabench.workflows.leaderboard import Published, check_destination, publish
+from cafabench.workflows.leaderboard import check_destination, publish
 from cafabench.workflows.saving import Saver
 
 if TYPE_CHECKING:
     import pandas as pd
-
-RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Plan:
 class Report:
     """What a run did. `skipped` and `failed` give reasons by label, with the split's name if there are several."""
 
-    boards: list[Published]
+    boards: list[Board]
     skipped: dict[str, str]
     failed: dict[str, str]
 

@@ -1,0 +1,93 @@
+"""What qualifies a leaderboard's numbers: the marks beside them, and the sentences below them."""
+
+from collections.abc import Iterator, Sequence
+
+from cafabench.leaderboard.board import Board
+from cafabench.leaderboard.records import Result
+
+TIED, NEWER_DATA, UNTESTED, FAILED = "≈", "†", "‡", "(last run failed)"
+
+
+def marked_label(board: Board, result: Result) -> str:
+    """A method's label, with the marks that the notes explain."""
+    marks = {
+        NEWER_DATA: board.split.may_have_leaked_to(result.provenance),
+        UNTESTED: not result.assessment.estimates,
+        FAILED: result.provenance.failed is not None,
+    }
+    return " ".join([result.label, *(mark for mark, applies in marks.items() if applies)])
+
+
+def ties_note(board: Board) -> str:
+    unit = "protein families" if board.split.has_families else "proteins"
+    return (
+        f"In brackets: 95% intervals, from resampling {unit}. "
+        f"{TIED} marks the best {board.protocol.metric.label} of a column, and those not significantly worse."
+    )
+
+
+def notes(board: Board) -> list[str]:
+    return [*_spread_notes(board), *method_notes(board), *published_notes(board), *board.split.notes]
+
+
+def _spread_notes(board: Board) -> Iterator[str]:
+    if board.split.folds > 1:
+        yield f"Scores are means over {board.split.folds} folds; ± is their standard deviation."
+    for result in board.ranked:
+        if len(seeds := result.provenance.seeds) > 1:
+            yield (
+                f"{result.label} is the mean over {len(seeds)} seeds. Its ± is their standard deviation, "
+                "which its intervals and tests allow for."
+            )
+
+
+def method_notes(board: Board) -> Iterator[str]:
+    if not all(result.assessment.estimates for result in board.results):
+        yield (
+            f"{UNTESTED} marks rows whose resamples are not stored, such as those of an earlier release. They are "
+            "untested until they are run again, and so is every column that one of them leads."
+        )
+    labels_of: dict[str, list[str]] = {}
+    for result in board.ranked:
+        label, about = result.label, result.provenance
+        if about.trained_on or about.trained_until:
+            date = f"until {about.trained_until}" if about.trained_until else "undated"
+            claim = f"{label} was trained on {about.trained_on or 'outside data'} ({date})"
+            is_risky = board.split.may_have_leaked_to(about)
+            yield (
+                f"{NEWER_DATA} {claim}, which may be newer than the split's training data." if is_risky else f"{claim}."
+            )
+        if about.failed is not None:
+            yield f"{label} failed when it was last run, so its row is from an earlier run: {about.failed}"
+        if account := str(result.assessment.account):
+            yield f"{label}: {account}."
+        for note in about.notes:
+            labels_of.setdefault(note, []).append(label)
+    yield from (f"{', '.join(labels)}: {note}" for note, labels in labels_of.items())
+
+
+def published_notes(board: Board) -> Iterator[str]:
+    split = board.split
+    if split.targets_without_sequence:
+        yield (
+            f"{split.targets_without_sequence:,} of the {split.targets:,} targets have no sequence here. They stay in "
+            "the truth and no method predicts for them, which is a handicap that published rows do not carry. "
+            'The stratum "with a sequence" leaves them out.'
+        )
+    for source in dict.fromkeys(result.provenance.summary for result in board.published):
+        yield f"Published rows are from {source.rstrip('.')}."
+    if board.published and split.reconstruction_shift:
+        yield (
+            "Our split is a reconstruction. Baselines that we rebuilt on it differ from their published rows by up to "
+            f"{split.reconstruction_shift:g}, so a smaller gap between the two blocks says nothing."
+        )
+
+
+def reuse_notes(boards: Sequence[Board]) -> Iterator[str]:
+    """Which rows the current run has not computed afresh. Only its own output says this."""
+    for board in boards:
+        where = f" on {board.split.name}" if len(boards) > 1 else ""
+        if reused := [label for label, is_reused in board.reused.items() if is_reused]:
+            yield f"Reused from the cache{where}: {', '.join(reused)}."
+        if board.reused and (kept := [result.label for result in board.ranked if result.label not in board.reused]):
+            yield f"Kept from earlier runs{where}: {', '.join(kept)}."
