@@ -120,22 +120,25 @@ class Discovery:
                     shares = np.bincount(distances, minlength=len(DISTANCES)) / max(len(rows), 1)
                     panel.plot(DISTANCES, shares, label=mode, **style(series))
                     by_distance = dict(zip(DISTANCES, shares.tolist(), strict=True))
-                    records.append({"mode": mode, "at least": level, "predictions": len(rows), **by_distance})
+                    expected = rows["precision"].mean() if len(rows) else None
+                    about = {"mode": mode, "at least": level, "predictions": len(rows), "mean precision": expected}
+                    records.append({**about, **by_distance})
         caption = (
-            f"Predictions by their cumulative precision, and their shares by the distance to the truth of "
-            f"{self.split.name}. Distance 0 is right."
+            "The predictions that reach a cumulative precision, the mean of their own precision, and their shares by "
+            f"the distance to the truth of {self.split.name}. Distance 0 is right."
         )
         return Table("later", "Predictions against later annotations", caption, records, has_figure=True)
 
     def later_by_category(self) -> Table:
         ontology, measured = self.split.ontology, self._with_distances
         normal = measured[measured["mode"] == "normal"]
-        records: list[Record] = []
-        for term in named_nodes(ontology):
-            right = normal.loc[normal["term"] == term, "distance"] == 0
-            records.append({"category": ontology.names[term], "predictions": len(right), "right": int(right.sum())})
-        records.append(
-            {"category": "all nodes", "predictions": len(normal), "right": int((normal["distance"] == 0).sum())}
-        )
-        caption = f"Normal mode, at a cumulative precision of {LEVELS[1]} or more."
+
+        def confirmed(category: str, rows: pd.DataFrame) -> Record:
+            distances = {level: rows.loc[rows["cumulative_precision"] >= level, "distance"] for level in LEVELS[1:]}
+            counts = {f"at {level}": f"{(sure == 0).sum():,} of {len(sure):,}" for level, sure in distances.items()}
+            return {"category": category, **counts}
+
+        records = [confirmed(ontology.names[term], normal[normal["term"] == term]) for term in named_nodes(ontology)]
+        records.append(confirmed("all nodes", normal))
+        caption = "How many of the normal-mode predictions that reach a cumulative precision were confirmed."
         return Table("later-categories", "The same for the categories that the paper names", caption, records)
