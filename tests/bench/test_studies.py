@@ -11,12 +11,13 @@ from scipy.sparse import csr_array
 from sklearn.metrics import average_precision_score
 
 import cafabench
-from cafabench.predictors.baselines import gotcha
+from cafabench.predictors.baselines import gotcha, prior
 from cafabench.predictors.gmup.candidates import candidates
 from cafabench.predictors.smiss.methods import mis_only, smiss
 from cafabench.studies.gmup import study as gmup_study
 from cafabench.studies.smiss import study as smiss_study
 from cafabench.studies.smiss.rules import cross_validated
+from cafabench.studies.smiss.scoring import Judge, no_knowledge_task
 
 RELEASED = world.ROOT / "tests/released/gmup.sqlite"
 
@@ -69,6 +70,13 @@ def test_the_smiss_study_scores_as_the_methods_do(toy, smiss_tables, table, labe
     for column, average in (("Fmax", "micro"), ("macro Fmax", "macro")):
         expected = cafabench.Evaluator(split=toy, protocol="smiss", average=average)(scores).fmax[0]
         assert record[column] == pytest.approx(expected)
+
+
+def test_the_study_leaves_out_known_terms_as_a_run_does():
+    human = cafabench.load_split("human")  # some of its no-knowledge targets are known to bind proteins
+    task = no_knowledge_task(human, seed=0)
+    expected = cafabench.Evaluator(split=human, protocol="smiss")(prior(human.task()), auc=False).fmax[0]
+    assert Judge.of(human, human.table("truth"))(task, prior(task)).fmax == pytest.approx(expected)
 
 
 def test_the_page_sets_our_experiments_apart(smiss_report):

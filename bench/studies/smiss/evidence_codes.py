@@ -31,7 +31,8 @@ def evidence_codes(split: Split, task: Task, search: Search) -> Table:
 def _trainings(task: Task) -> Iterator[tuple[str, Task]]:
     with_own_entries = task.with_electronic(of_targets=True)
     yield "experimental", task
-    yield "all codes", with_own_entries.holding_out(task.target_rows)  # the same database, so one search serves both
+    # Made from the larger task, it keeps that one's search database, and so one search serves both.
+    yield "all codes", with_own_entries.with_training(task.with_electronic().training_table)
     yield "all codes, and the target's own entry", with_own_entries
 
 
@@ -40,12 +41,13 @@ def _compare(training: str, task: Task, search: Search, judges: dict[str, Judge]
     predictions = {"SMISS": smiss(task, top=None, search=search), **predictions}
     for truth, judge in judges.items():
         verdicts = {label: judge(task, scores) for label, scores in predictions.items()}
+        lead = verdicts["SMISS"].estimate - verdicts["GOtcha"].estimate
         yield {
             "truth": truth,
             "training": training,
             **{label: verdict.fmax for label, verdict in verdicts.items()},
-            "lead": verdicts["SMISS"].fmax - verdicts["GOtcha"].fmax,
-            "95% interval": verdicts["SMISS"].interval_of_lead(verdicts["GOtcha"]),
+            "lead": float(lead.value),
+            "95% interval": "{:+.3f} to {:+.3f}".format(*lead.interval()),
             "SMISS, macro": verdicts["SMISS"].macro_fmax,
             "GOtcha, macro": verdicts["GOtcha"].macro_fmax,
         }

@@ -170,7 +170,7 @@ def _record(label: str, verdict: Verdict) -> Record:
     return {
         "method": label,
         "Fmax": verdict.fmax,
-        "95% interval": verdict.interval,
+        "95% interval": "{:.3f}-{:.3f}".format(*verdict.estimate.interval((0, 1))),
         "macro Fmax": verdict.macro_fmax,
         "best precision x recall": (precision * verdict.recall).max(),
         "highest precision": precision.max(),
