@@ -5,22 +5,22 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.split import Split
-from cafabench.leaderboard.results import Outcome
+from cafabench.leaderboard.assessment import Assessor
+from cafabench.leaderboard.records import Outcome
 from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.metrics.table import METRICS
 from cafabench.predictors.registry import installed
 from cafabench.runner.dispatch import Resources
-from cafabench.runner.methods import Method
-from cafabench.runner.specs import flattened, resolve_methods
+from cafabench.runner.methods import Method, on_split
+from cafabench.runner.specs import Specs, flattened, resolve_methods
 from cafabench.runtime.cache import cache_folder
 from cafabench.runtime.errors import InputError, MethodFailed
 from cafabench.runtime.files import write_text
 from cafabench.workflows.changes import TOLERANCE, Change, CheckReport, in_order, score_changes, setting_changes
-from cafabench.workflows.evaluation import evaluate_methods
+from cafabench.workflows.evaluation import evaluate
 from cafabench.workflows.expectations import Entry, Expectations
 
 
@@ -47,7 +47,7 @@ class ScoresChanged(AssertionError):
 
 
 def check(
-    *methods: Any,
+    *methods: Specs,
     split: str | os.PathLike[str] | Split = "human",
     out: str | os.PathLike[str] = "leaderboard",
     update: bool = False,
@@ -102,9 +102,9 @@ def check(
     if update or not changes:
         project = Path(out).resolve().parent
         named = flattened(methods)
-        chosen = resolve_methods(named or _installed_among(expected), everything=update and not named)
+        chosen = on_split(resolve_methods(named or _installed_among(expected), update and not named), split)
         outcome = _run_afresh(chosen, split, rules, seed, Resources(jobs, None, timeout))
-        entries = _entries(outcome, project)
+        entries = _entries(outcome, chosen, project)
         due = _recorded_for_files(expected, chosen, project) if named else list(expected.methods)
         if update:
             if outcome.failed:
@@ -127,14 +127,21 @@ def _installed_among(expected: Expectations) -> list[str]:
 
 
 def _file_of(method: Method, project: Path) -> str:
-    """A path that tells `cnn/method.py` from `gnn/method.py`, and is the same in every checkout of the project."""
-    path = method.path
-    return Path(os.path.relpath(path.resolve(), project)).as_posix() if path else ""
+    """A path that tells `cnn/method.py` from `gnn/method.py`, and is the same in every checkout of the project.
+
+    It is empty only for a method that can be run again from its label. A row that the user renamed says so, and is
+    thereby kept apart from the file's own methods.
+    """
+    if method.path:
+        file = Path(os.path.relpath(method.path.resolve(), project)).as_posix()
+    else:
+        file = "" if method.name in installed() else "(none)"
+    return f"{file}[name={method.alias}]" if method.alias else file
 
 
 def _recorded_for_files(expected: Expectations, chosen: Sequence[Method], project: Path) -> list[str]:
     """The recorded methods that these files, named without parameters, should still hold."""
-    files = {_file_of(method, project) for method in chosen if not method.chosen} - {""}
+    files = {_file_of(method, project) for method in chosen if method.path and not method.chosen}
     return [label for label, entry in expected.methods.items() if entry.file in files and "[" not in label]
 
 
@@ -143,16 +150,18 @@ def _run_afresh(
 ) -> Outcome:
     """An empty folder of results keeps every stored prediction and shared step out of reach."""
     if not methods:
-        return Outcome(split, protocol, seed, 0)
+        return Outcome(split, protocol)
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_folder(), prefix="check-") as empty:
-        return evaluate_methods(methods, split, protocol, seed, replace(resources, results=Path(empty)), resamples=0)
+        assessor = Assessor(split, protocol, jobs=resources.jobs)
+        return evaluate(methods, assessor, [seed], replace(resources, results=Path(empty)))
 
 
-def _entries(outcome: Outcome, project: Path) -> dict[str, Entry]:
+def _entries(outcome: Outcome, methods: Sequence[Method], project: Path) -> dict[str, Entry]:
+    files = {method.label: _file_of(method, project) for method in methods}
     return {
-        result.method.label: Entry(
-            _file_of(result.method, project),
+        result.label: Entry(
+            files[result.label],
             {
                 f"{row['aspect']} {row['subset']}": {name: row[name] for name in ("n", *METRICS)}
                 for row in result.scores

@@ -119,6 +119,19 @@ def test_plugins_with_one_file_name_keep_their_own_entries(expected, failures, t
     assert after == before
 
 
+def test_renamed_rows_and_functions_outlive_the_updates_of_others(expected, failures):
+    @cafabench.predictor("function")
+    def function(task):
+        return task.annotations.head(1).assign(protein=task.targets[0], score=0.5)
+
+    plugins.write(expected.parents[2] / "my.py", mine=plugins.dense())
+    failures(function, "my.py[name=Ours]", update=True)
+    failures("my.py", update=True)
+    recorded = json.loads(expected.read_text())["methods"]
+    files = {label: entry["file"] for label, entry in recorded.items()}
+    assert files == {"prior": "", "mine": "my.py", "function": "(none)", "Ours": "my.py[name=Ours]"}
+
+
 def test_the_first_releases_file_still_passes():
     report = cafabench.check(split=RELEASED / "toy", out=RELEASED / "leaderboard")
     assert report.methods == ["prior", "blast-knn", "mis"]
