@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import Ints, contiguous, to_arrow, to_numpy
+from cafabench.datasets.arrays import Ints, distinct, text_array, to_arrow, to_numpy
 
 _UNIPROT = r"^(?:(?:sp|tr)\||UniProtKB:|uniprotkb:)([^|]+).*$"
-_MISSING = to_arrow(np.array([-1], np.int32))[0]
 
 
 def accession(name: str) -> str:
@@ -21,8 +20,8 @@ def accession(name: str) -> str:
 
 def accessions(names: pa.Array | pa.ChunkedArray) -> pa.Array:
     """`accession` for a column."""
-    coded = contiguous(names).dictionary_encode()
-    return pc.replace_substring_regex(coded.dictionary, _UNIPROT, r"\1").take(coded.indices)
+    spellings, indices = distinct(names)
+    return pc.replace_substring_regex(spellings, _UNIPROT, r"\1").take(to_arrow(indices))
 
 
 def term_spelling(names: pa.Array) -> pa.Array:
@@ -35,20 +34,29 @@ class Vocabulary:
     """Names and the positions they stand for. Several names may stand for one position."""
 
     names: pa.Array
-    respell: Callable[[pa.Array], pa.Array] = accessions
+    respell: Callable[[pa.Array], pa.Array] = accessions  # is tried on names that are not found as written
     positions: Ints | None = None  # by default a name's own
 
     @classmethod
     def of(cls, names: Iterable[str]) -> "Vocabulary":
-        return cls(pa.array(list(names), pa.string()))
+        return cls(text_array(names))
 
     def find(self, column: pa.Array | pa.ChunkedArray | list[str]) -> Ints:
         """The position of each name, or -1."""
-        names = pa.array(column, pa.string()) if isinstance(column, list) else contiguous(column)
-        if pa.types.is_dictionary(names.type):
-            return self.find(names.dictionary.cast(pa.string()))[to_numpy(names.indices)]
-        found = pc.index_in(names, self.names)
-        if found.null_count:
-            found = pc.coalesce(found, pc.index_in(self.respell(names), self.names), _MISSING)
-        at = to_numpy(found)
-        return at if self.positions is None else np.append(self.positions, np.int32(-1))[at]
+        spellings, indices = distinct(text_array(column) if isinstance(column, list) else column)
+        spellings = spellings.cast(pa.string())
+        places = self._places(spellings)
+        if (unknown := places < 0).any():
+            places[unknown] = self._places(self.respell(spellings.filter(to_arrow(unknown))))
+        if self.positions is not None:
+            places = np.append(self.positions, np.int32(-1))[places]
+        return places.take(indices)
+
+    def _places(self, wanted: pa.Array) -> Ints:
+        """Where each is in `names`. A block of a file has few distinct names, so it is these that are hashed."""
+        wanted, indices = distinct(wanted)
+        matches = pc.index_in(self.names, wanted)
+        places = np.full(len(wanted), -1, np.int32)
+        # Backwards, so that the first of two equal names counts.
+        places[to_numpy(matches.drop_null())[::-1]] = np.flatnonzero(to_numpy(matches.is_valid()))[::-1]
+        return places[indices]

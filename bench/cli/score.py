@@ -1,9 +1,8 @@
 """`bench score` and `bench cafaeval`."""
 
 import os
-import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
@@ -14,22 +13,19 @@ from cafabench.runtime.errors import InputError, log
 app = Typer()
 
 _File = Path | None
+_DETAILS = ("curves", "per_protein", "per_term")
 
 
-def _reference(*inputs: Any, **options: Any) -> Any:
-    """Read what is scored against. Scoring does no linear algebra, so it need not wait for BLAS to start."""
+def _start_blas_on_one_thread() -> None:
+    """Scoring does no linear algebra, so it need not wait for BLAS's threads. This must come before NumPy's import."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from cafabench.scoring.reference import Reference
-
-    reference = Reference.of(*inputs, **options)
-    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]  # numba then does without
-    return reference
 
 
 @app.command()
 def score(
     predictions: Annotated[
-        list[Path], Argument(help="Files or folders of protein, term, score; - for standard input.")
+        list[Path],
+        Argument(help="Files, folders or zip archives; - for standard input. 'FILE[score=…]' names a column."),
     ],
     ontology: Annotated[_File, Option(help="An OBO file.")] = None,
     truth: Annotated[_File, Option(help="Protein and term, or a GAF.")] = None,
@@ -38,6 +34,8 @@ def score(
     known: Annotated[_File, Option(help="Annotations that were known, and are not scored.")] = None,
     terms: Annotated[_File, Option(help="Score only these terms.")] = None,
     split: Annotated[str | None, Option(metavar="NAME_OR_PATH", help="Take all of the above from a split.")] = None,
+    proteins: Annotated[_File, Option(metavar="LIST", help="Score only these proteins.")] = None,
+    id_map: Annotated[_File, Option(help="Pairs of an id in the predictions and the truth's id.")] = None,
     fold: Annotated[int | None, Option(help="The fold, if the split has several.")] = None,
     protocol: options.Protocol = None,
     step: options.Step = None,
@@ -50,20 +48,25 @@ def score(
     json: options.Json = False,
 ) -> None:
     """Score predictions against a truth."""
-    reference = _reference(
-        ontology, truth, ia=ia, train=train, known=known, terms=terms, split=split, fold=fold,
-        protocol=protocol, step=step, average=average,
-    )  # fmt: skip
+    _start_blas_on_one_thread()
+    from cafabench.runtime.files import check_output, write_text
+    from cafabench.scoring.reference import Reference
     from cafabench.scoring.score import read_each
-    from cafabench.scoring.sources import named
+    from cafabench.scoring.sources import prediction_files
 
-    sources = named(predictions)
-    weights, inputs = reference.weights, [ontology, truth, ia, train, known, terms, *sources.values()]
-    if write_ia and (weights is None or any(path and Path(path).resolve() == write_ia.resolve() for path in inputs)):
-        raise InputError("--write-ia needs weights (--train, --ia or --split), and a file that is not an input.")
+    detail_files = {name: details / f"{name}.tsv" for name in _DETAILS} if details else {}
+    for output in (write_ia, *detail_files.values()):
+        check_output(output, [*predictions, ontology, truth, ia, train, known, terms, proteins, id_map])
+    reference = Reference.of(
+        ontology, truth, ia=ia, train=train, known=known, terms=terms, proteins=proteins, id_map=id_map, split=split,
+        fold=fold, protocol=protocol, step=step, average=average,
+    )  # fmt: skip
+    if write_ia and reference.weights is None:
+        raise InputError("--write-ia needs weights. Give --train, --ia or --split.")
 
-    rows, tables = [], {name: [] for name in ("curves", "per_protein", "per_term") if details}  # type: ignore[var-annotated]
-    for method, evaluator, read in read_each(reference, sources, jobs):
+    rows = []
+    tables: dict[str, list[object]] = {name: [] for name in detail_files}
+    for method, evaluator, read in read_each(reference, prediction_files(predictions), jobs):
         rows += [{"method": method, **row} for row in evaluator.scores(read)]
         for name, frames in tables.items():
             frames.append(getattr(evaluator, name)(read).assign(method=method))
@@ -71,13 +74,11 @@ def score(
         import pandas as pd
 
         from cafabench.report.tables import delimited
-        from cafabench.runtime.files import write_text
 
         for name, frames in tables.items():
-            text = delimited(pd.concat(frames).set_index("method").reset_index(), "\t")
-            write_text(Path(details or "", f"{name}.tsv"), text)
+            write_text(detail_files[name], delimited(pd.concat(frames).set_index("method").reset_index(), "\t"))
         if write_ia:
-            frame = pd.DataFrame({"term": reference.ontology.terms, "ia": weights})
+            frame = pd.DataFrame({"term": reference.ontology.terms, "ia": reference.weights})
             write_text(write_ia, delimited(frame.sort_values("term"), "\t", header=False))
     print_json(rows) if json else print_scores(rows, reference.protocol)
 
@@ -101,7 +102,10 @@ def cafaeval(
 ) -> None:
     """Take cafaeval's arguments, and write its files."""
     log.setLevel(log_level.upper())
-    reference = _reference(
+    _start_blas_on_one_thread()
+    from cafabench.scoring.reference import Reference
+
+    reference = Reference.of(
         obo_file, gt_file, ia=ia, known=known, terms=toi, protocol="cafaeval",
         roots=not no_orphans, norm=norm, propagation=prop, step=th_step, max_terms=max_terms,
     )  # fmt: skip

@@ -42,7 +42,7 @@ class Batches:
     def add(self, scores: Array, rows: Ids | Ints, columns: Ids) -> None:
         """Add a batch. One that is refused changes nothing."""
         height = np.shape(scores)[0]
-        reading = self.reference.read(scores, self._ids(rows, height), columns, self.jobs)
+        reading = self.reference.read(scores, self._ids(rows, height), columns, self.jobs, batch=True)
         proteins, highest = _proteins_and_highest(reading)
         if len(again := proteins[self._seen[proteins]]):
             raise InputError(

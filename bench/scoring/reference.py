@@ -5,23 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from cafabench.datasets.arrays import Floats, Ints, Mask, Triples, contiguous, to_numpy
+from cafabench.datasets.arrays import Floats, Ints, Mask, Triples, contiguous, distinct, to_arrow, to_numpy
 from cafabench.datasets.ontology import Ontology, Spellings
+from cafabench.datasets.readers.account import Account
 from cafabench.datasets.readers.annotations import read_annotations
+from cafabench.datasets.readers.ids import read_id_map, read_protein_list
+from cafabench.datasets.readers.matching import IdMap, Proteins
 from cafabench.datasets.readers.matrices import Array, Ids, as_matrix
 from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.readers.predictions import Reading, match_predictions
-from cafabench.datasets.readers.source import FilePath, TableSource
+from cafabench.datasets.readers.source import FilePath, TableSource, is_file, name_of
 from cafabench.datasets.readers.terms import find_terms, read_term_list, read_weights
-from cafabench.datasets.vocabulary import Vocabulary, accessions
+from cafabench.datasets.vocabulary import Vocabulary
 from cafabench.metrics.protocols import Average, Norm, Propagation, Protocol, protocol_named
 from cafabench.runtime.errors import InputError, log
-from cafabench.scoring.sources import PredictionFiles, PredictionSource
+from cafabench.scoring.sources import PredictionSource, one_method
 
 if TYPE_CHECKING:
     from cafabench.datasets.split import Split
@@ -49,6 +52,8 @@ class Reference:
     rows: Ids = None  # what the rows and columns of a matrix of predictions stand for, unless told
     columns: Ids = None
     split: str | None = None
+    id_map: IdMap | None = None
+    entry_names: pa.Array | None = None  # of the proteins, such as P53_HUMAN
 
     @classmethod
     def of(
@@ -93,8 +98,9 @@ class Reference:
             cafaeval=cafaeval,
         )  # fmt: skip
         rows, columns = (None if ids is None else list(ids) for ids in (rows, columns))
+        mapped = None if id_map is None else read_id_map(id_map)
         if split is not None:
-            reference = _of_split(split, fold, rules)
+            reference = _of_split(split, fold, rules, mapped)
         elif ontology is None or truth is None:
             raise InputError("Scoring needs an ontology and a truth, or else a split.")
         elif ia is not None and train is not None:
@@ -103,35 +109,79 @@ class Reference:
             ontology = ontology if isinstance(ontology, Ontology) else read_ontology(ontology)
             reader = _Reader(ontology, ontology.vocabulary(rules.spellings), rows, columns)
             names, term = reader.pairs(truth, "the truth")
-            benchmark = Vocabulary(names.dictionary)
-            reference = cls(
-                ontology,
-                rules,
-                benchmark,
-                (to_numpy(names.indices), term),
-                None if known is None else reader.known(known, benchmark),
-                read_weights(ia, ontology) if ia is not None else None if train is None else reader.accretion(train),
-                None if terms is None else read_term_list(terms, ontology, reader.vocabulary),
+            ids, protein = distinct(names)
+            reference = cls(ontology, rules, Vocabulary(ids), (protein, term), id_map=mapped)
+            reference = replace(
+                reference,
+                known=None if known is None else reader.known(known, reference._matched_proteins),
+                weights=read_weights(ia, ontology) if ia is not None else reader.accretion(train),
+                terms=None if terms is None else read_term_list(terms, ontology, reader.vocabulary),
             )
         if rules.metric.weighted and reference.weights is None:
             raise InputError(f"Protocol {rules.name} ranks by a weighted score. Give `ia` or `train`.")
-        return replace(reference, rows=rows or reference.rows, columns=columns or reference.columns)
+        reference = replace(reference, rows=rows or reference.rows, columns=columns or reference.columns)
+        return reference if proteins is None else reference._limited_to(proteins)
+
+    def read(
+        self,
+        source: PredictionSource,
+        rows: Ids = None,
+        columns: Ids = None,
+        jobs: int | None = None,
+        batch: bool = False,
+    ) -> Reading:
+        """One method's predictions for the benchmark's proteins, with an account of their rows.
+
+        A `batch` is one of many, so it is neither reported on nor refused for what only the whole can show.
+        """
+        if is_file(source):
+            source = one_method(source)
+        name = name_of(source, "the predictions")
+        matrix = as_matrix(source, self.rows if rows is None else rows, self.columns if columns is None else columns)
+        reading = match_predictions(
+            matrix or source, self.ontology, self._matched_proteins, self._terms, name, jobs, batch
+        )
+        if not batch:
+            self.protocol.require_passing(reading.highest, name)
+            reading.account.report(name)
+        if matrix and self.protocol.max_terms is not None:  # a matrix has no order of lines, so its best come first
+            return replace(reading, scores=list(map(_best_first, reading.scores)))
+        return reading
 
     @cached_property
     def _terms(self) -> Vocabulary:
         return self.ontology.vocabulary(self.protocol.spellings)
 
-    def read(self, source: PredictionSource, rows: Ids = None, columns: Ids = None, jobs: int | None = None) -> Reading:
-        """One method's predictions for the benchmark's proteins, with an account of their rows."""
-        source = source.paths[0] if isinstance(source, PredictionFiles) else source
-        matrix = as_matrix(source, self.rows if rows is None else rows, self.columns if columns is None else columns)
-        reading = match_predictions(matrix or source, self.ontology, self.proteins, self._terms, jobs=jobs)
-        if matrix and self.protocol.max_terms is not None:  # a matrix has no order of lines, so its best come first
-            return replace(reading, scores=list(map(_best_first, reading.scores)))
-        return reading
+    @cached_property
+    def _matched_proteins(self) -> Proteins:
+        """cafaeval matches ids only as they are written, so under its own name we do too."""
+        as_written = self.protocol.name.partition("[")[0] == "cafaeval"
+        return Proteins(self.proteins, self.id_map, self.entry_names, other_forms=not as_written)
 
-    def predictions(self, source: Any, rows: Ids = None, columns: Ids = None, jobs: int | None = None) -> list[Triples]:
-        return list(self.read(source, rows, columns, jobs).scores)
+    def _limited_to(self, listed: ListSource) -> Reference:
+        """The benchmark of only some proteins."""
+        name = name_of(listed, "the protein list")
+        ids = read_protein_list(listed)
+        positions = self._matched_proteins.find_all(ids, name)
+        kept = np.unique(positions[positions >= 0])
+        if not len(kept):
+            sides = f"it has {ids[0] if len(ids) else 'none'}, the truth has {self.proteins.names[0]}"
+            raise InputError(f"No protein of {name} is in the truth: {sides}. Check the list, or give an id map.")
+        renumbered = np.full(len(self.proteins.names), -1, np.int32)
+        renumbered[kept] = np.arange(len(kept))
+
+        def of_kept(protein: Ints, term: Ints) -> tuple[Ints, Ints]:
+            inside = renumbered[protein] >= 0
+            return renumbered[protein[inside]], term[inside]
+
+        return replace(
+            self,
+            proteins=Vocabulary(self.proteins.names.take(to_arrow(kept))),
+            truth=of_kept(*self.truth),
+            known=self.known and of_kept(*self.known),
+            subsets={label: mask[kept] for label, mask in self.subsets.items()},
+            entry_names=None if self.entry_names is None else self.entry_names.take(to_arrow(kept)),
+        )
 
 
 def _best_first(block: Triples) -> Triples:
@@ -140,7 +190,7 @@ def _best_first(block: Triples) -> Triples:
     return protein[order], term[order], score[order]
 
 
-def _of_split(split: Split, fold: int | None, protocol: Protocol) -> Reference:
+def _of_split(split: Split, fold: int | None, protocol: Protocol, id_map: IdMap | None) -> Reference:
     from cafabench.datasets.split import SUBSETS
 
     if fold is None and len(split.folds) > 1:
@@ -174,42 +224,49 @@ def _of_split(split: Split, fold: int | None, protocol: Protocol) -> Reference:
         rows=ids.filter(split.has_sequence[targets]).to_pylist(),
         columns=ontology.terms,
         split=split.name,
+        id_map=id_map,
+        entry_names=contiguous(split.proteins["name"].take(targets)),
     )
 
 
 @dataclass(frozen=True)
 class _Reader:
+    """Reads the annotations of a reference, which may be matrices with these rows and columns."""
+
     ontology: Ontology
     vocabulary: Vocabulary
     rows: Ids
     columns: Ids
 
-    def pairs(self, source: Any, role: str) -> tuple[pa.DictionaryArray, Ints]:
+    def pairs(self, source: AnnotationSource, role: str) -> tuple[pa.Array | pa.ChunkedArray, Ints]:
+        """Protein ids and their terms."""
+        name = name_of(source, role)
         if matrix := as_matrix(source, self.rows, self.columns):
-            row, column, _ = map(np.concatenate, zip(*matrix.blocks(role), strict=True))
-            proteins, names = accessions(pa.array(matrix.rows)).take(row), pa.array(matrix.columns).take(column)
+            proteins, terms = matrix.as_annotations(name)
+            account = Account()
         else:
             read = read_annotations(source, self.ontology, name=role, whole_tables=True)
-            for reason, count in read.left_out.items():
-                log.info("%s: left out %s rows (%s).", source, f"{count:,}", reason)
-            proteins, names = read.rows["protein"], read.rows["term"]
-        terms = find_terms(names, self.ontology, self.vocabulary, source, role)
-        if terms.min(initial=0) < 0:
-            proteins, terms = proteins.filter(terms >= 0), terms[terms >= 0]
-        return contiguous(proteins).dictionary_encode(), terms
+            proteins, terms = read.rows["protein"], read.rows["term"]
+            account = Account(read.left_out.total(), read.left_out)
+        positions = find_terms(terms, self.ontology, self.vocabulary, name, account)
+        if positions.min(initial=0) < 0:
+            return proteins.filter(to_arrow(positions >= 0)), positions[positions >= 0]
+        return proteins, positions
 
-    def known(self, source: Any, proteins: Vocabulary) -> tuple[Ints, Ints]:
+    def known(self, source: AnnotationSource, proteins: Proteins) -> tuple[Ints, Ints]:
         names, term = self.pairs(source, "the known terms")
-        protein = proteins.find(names)
+        protein = proteins.find_all(names, name_of(source, "the known terms"))
         if len(protein) and protein.max() < 0:
-            log.warning(
-                "No protein with known terms, such as %s, is in the truth, which has %s.", names[0], proteins.names[0]
-            )
+            example = proteins.ids.names[0]
+            log.warning("No protein with known terms, such as %s, is in the truth, which has %s.", names[0], example)
         return protein[protein >= 0], term[protein >= 0]
 
-    def accretion(self, source: Any) -> Floats:
+    def accretion(self, source: AnnotationSource | None) -> Floats | None:
+        """The weights that training annotations give."""
+        if source is None:
+            return None
         from cafabench.datasets.networks import incidence
 
         names, term = self.pairs(source, "the training annotations")
-        labels = incidence(to_numpy(names.indices), term, (len(names.dictionary), len(self.ontology)))
-        return self.ontology.information_accretion(labels)
+        ids, protein = distinct(names)
+        return self.ontology.information_accretion(incidence(protein, term, (len(ids), len(self.ontology))))

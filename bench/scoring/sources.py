@@ -5,49 +5,17 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from cafabench.datasets.readers.lines import keyword
 from cafabench.datasets.readers.matrices import Array
-from cafabench.datasets.readers.source import FilePath, TableFile, TableSource, is_file
-from cafabench.runtime.cache import digest, file_digest
+from cafabench.datasets.readers.source import FilePath, PredictionFiles, TableFile, TableSource, is_file
+from cafabench.datasets.readers.text import SPREADSHEETS, archive_members, open_text
 from cafabench.runtime.errors import InputError
 
 _ENDINGS = (".gz", ".xz", ".bz2", ".zst", ".zip", ".parquet", ".xlsx", ".json", ".tsv", ".csv", ".txt")
-
-
-@dataclass(frozen=True)
-class PredictionFiles:
-    """The file, or the several files, that hold one method's predictions."""
-
-    files: tuple[TableFile, ...]
-    by_author: bool = False  # they were joined for their AUTHOR and MODEL lines, and not on request
-
-    def __str__(self) -> str:
-        return ", ".join(map(str, self.files))
-
-    @property
-    def paths(self) -> list[Path]:
-        """The files on disk."""
-        return list(dict.fromkeys(file.path for file in self.files))
-
-    @property
-    def has_folds(self) -> bool:
-        return all("{fold}" in str(path) for path in self.paths)
-
-    def for_fold(self, fold: int) -> PredictionFiles:
-        """With the number in place of `{fold}`."""
-        files = (replace(file, path=Path(str(file.path).replace("{fold}", str(fold)))) for file in self.files)
-        return replace(self, files=tuple(files))
-
-    def checksum(self) -> str:
-        """The SHA-256 of a single plain file; otherwise a digest of the files' contents and how they are read."""
-        contents = {path: file_digest(path) for path in self.paths}
-        first, *others = self.files
-        if not (others or first.settings or first.member):
-            return contents[first.path]
-        return digest([(contents[file.path], file.member, file.settings) for file in self.files])
 
 
 PredictionSource: TypeAlias = "TableSource | Array | PredictionFiles"
@@ -75,24 +43,6 @@ def method_name(path: Path) -> str:
     return re.sub(r"[-_.]?\{fold\}", "", path.as_posix()) or path.as_posix()
 
 
-def named(predictions: Any) -> dict[str, Any]:
-    """Each set of predictions under its method's name: a mapping's key, or its file's name."""
-    if isinstance(predictions, Mapping):
-        return dict(predictions)
-    found: list[tuple[str, object]] = []
-    for source in predictions if isinstance(predictions, list | tuple) else [predictions]:
-        if not isinstance(source, str | Path):
-            found.append(
-                (f"predictions-{len(found) + 1}" if isinstance(predictions, list | tuple) else "predictions", source)
-            )
-        elif Path(source).is_dir():
-            found += [(method_name(path.relative_to(source)), path) for path in files_in(Path(source))]
-        else:
-            found.append((method_name(Path(Path(source).name)), source))
-    names = [name for name, _ in found]
-    return {name if names.count(name) == 1 else str(source): source for name, source in found}
-
-
 def prediction_sets(predictions: ManyPredictions) -> dict[str, PredictionSource]:
     """Each method's predictions under its name: a mapping's key, what `prediction_files` calls it, or its place."""
     if isinstance(predictions, Mapping):
@@ -103,6 +53,17 @@ def prediction_sets(predictions: ManyPredictions) -> dict[str, PredictionSource]
         return dict(prediction_files([predictions])) if is_file(predictions) else {"predictions": predictions}
     in_memory = {f"predictions-{place}": source for place, source in enumerate(predictions, 1) if not is_file(source)}
     return prediction_files(filter(is_file, predictions)) | in_memory
+
+
+def one_method(written: FilePath | TableFile) -> PredictionFiles:
+    """The method in a file, a folder or an archive."""
+    methods = prediction_files([written])
+    if len(methods) > 1:
+        raise InputError(
+            f"{written} holds {len(methods)} methods, such as {' and '.join(list(methods)[:2])}, where one is needed. "
+            f"Give one of them, or join them, as in '{TableFile.of(written)}[name=mine]'."
+        )
+    return next(iter(methods.values()))
 
 
 def joined(written: Iterable[FilePath | TableFile]) -> PredictionFiles:
@@ -117,23 +78,34 @@ def prediction_files(written: Iterable[FilePath | TableFile]) -> dict[str, Predi
     AUTHOR and MODEL, which are called `AUTHOR_MODEL`. Any other file is a method, and goes by its file's name, or by
     its path if that name is taken.
     """
-    requested: dict[str, list[TableFile]] = defaultdict(list)
-    groups: dict[object, list[tuple[str, TableFile]]] = defaultdict(list)
+    tables: list[_Table] = []
     for source in dict.fromkeys(map(TableFile.of, written)):
         settings = dict(source.settings)
-        name = ",".join(settings.pop("name", []))
-        for own_name, file in _contents(replace(source, settings=settings)):
-            if name:
-                requested[name].append(file)
-            groups[("name", name) if name else submission_of(file) or file].append((name or own_name, file))
+        given = ",".join(settings.pop("name", []))
+        tables += [
+            _Table(file, given or own, bool(given)) for own, file in _contents(replace(source, settings=settings))
+        ]
+
+    groups: dict[object, list[_Table]] = defaultdict(list)
+    for table in dict.fromkeys(tables):
+        submission = None if table.was_named or len(tables) == 1 else _submission(table.file)
+        groups[table.name if table.was_named else submission or table.file].append(table)
 
     methods = []
     for key, members in groups.items():
-        name, files = members[0][0], tuple(dict.fromkeys(file for _, file in members))
-        by_author = isinstance(key, str) and len(files) > 1
-        methods.append((str(key) if by_author else name, PredictionFiles(files, by_author)))
+        files = tuple(table.file for table in members)
+        if isinstance(key, tuple) and len(files) > 1:
+            methods.append(("_".join(key), PredictionFiles(files, by_author=True)))
+        else:
+            methods.append((members[0].name, PredictionFiles(files)))
     uses = Counter(name for name, _ in methods)
     return {name if uses[name] == 1 else _in_full(method): method for name, method in methods}
+
+
+class _Table(NamedTuple):
+    file: TableFile
+    name: str
+    was_named: bool  # by the user
 
 
 def _in_full(method: PredictionFiles) -> str:
@@ -142,14 +114,24 @@ def _in_full(method: PredictionFiles) -> str:
     return f"{method}[{settings}]" if settings else str(method)
 
 
-def submission_of(file: TableFile) -> str | None:
-    return None
+def _submission(file: TableFile) -> tuple[str, str] | None:
+    """The AUTHOR and MODEL of a CAFA submission. A pipe can be read only once, so it is never one."""
+    if not file.path.is_file() or file.path.suffix.lower() in (".parquet", ".pq", *SPREADSHEETS):
+        return None
+    with open_text(file) as text:
+        keywords = dict(filter(None, map(keyword, text.head[:10])))
+    return (keywords["AUTHOR"], keywords.get("MODEL", "1")) if "AUTHOR" in keywords else None
 
 
 def _contents(source: TableFile) -> Iterator[tuple[str, TableFile]]:
     """The tables in a file, a folder or an archive, each with the name that it has there."""
-    if source.path.is_dir():
-        for path in files_in(source.path):
-            yield method_name(path.relative_to(source.path)), replace(source, path=path)
-    else:
-        yield method_name(Path(source.path.name)), source
+    is_folder = source.path.is_dir()
+    for path in files_in(source.path) if is_folder else [source.path]:
+        name = method_name(path.relative_to(source.path) if is_folder else Path(path.name))
+        members = archive_members(path) if path.is_file() else []
+        if len(members) > 1:
+            yield from (
+                (f"{name}/{method_name(Path(member))}", TableFile(path, source.settings, member)) for member in members
+            )
+        else:
+            yield name, replace(source, path=path)

@@ -10,14 +10,10 @@ import pyarrow as pa
 from cafabench.datasets.arrays import Floats, contiguous
 from cafabench.datasets.building.user_split import Recipe, Selection
 from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.readers.columns import PROTEIN
-from cafabench.datasets.readers.layout import Column
-from cafabench.datasets.readers.tables import read_table
+from cafabench.datasets.readers.ids import read_taxa
 from cafabench.datasets.readers.terms import read_weights
 from cafabench.datasets.vocabulary import Vocabulary
 from cafabench.runtime.errors import InputError
-
-_TAXON = Column("taxon", "taxonomyid taxonid taxid taxonomy", bounds=(0, 2**31 - 1))
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class KaggleRecipe(Recipe):
         proteins = super().proteins()
         if self.taxonomy is None:
             return proteins
-        listed, taxa = read_table(self.taxonomy, [PROTEIN, _TAXON]), proteins["taxon"].to_numpy().copy()
+        listed, taxa = read_taxa(self.taxonomy), proteins["taxon"].to_numpy().copy()
         rows = Vocabulary(contiguous(proteins["protein"])).find(listed["protein"])
         taxa[rows[rows >= 0]] = listed["taxon"].to_numpy()[rows >= 0].astype(np.int32)
         return proteins.set_column(2, "taxon", pa.array(taxa))

@@ -20,12 +20,10 @@ from cafabench.datasets.dates import checked_date
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.annotations import read_annotations
 from cafabench.datasets.readers.codes import CODES, EXPERIMENTAL
-from cafabench.datasets.readers.columns import PROTEIN
 from cafabench.datasets.readers.fasta import SCHEMA, read_fasta
-from cafabench.datasets.readers.layout import Column
+from cafabench.datasets.readers.ids import read_id_map
 from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.readers.pairs import Pairs, read_complexes, read_pairs
-from cafabench.datasets.readers.tables import read_table
 from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.search.programs import program_named, require
 from cafabench.datasets.split import Split
@@ -123,10 +121,7 @@ class Recipe:
         ontology = read_ontology(self.ontology)
         materials = Materials(ontology, self.proteins(), self.t0 and checked_date(self.t0))
         if self.id_map:
-            pairs = read_table(
-                self.id_map, [Column("from", "alias name symbol old"), Column("to", f"protein {PROTEIN.aliases}")]
-            ).to_pydict()
-            materials.name_also(pairs["from"], pairs["to"])
+            materials.name_also(*read_id_map(self.id_map))
 
         def read(paths: Sequence[Path], codes: Collection[str] | None, on: Ontology) -> pd.DataFrame:
             return pd.concat(materials.annotations(path.name, read_annotations(path, on, codes), on) for path in paths)

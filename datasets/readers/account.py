@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from cafabench.runtime.errors import log
+
 
 @dataclass(frozen=True)
 class Account:
@@ -33,6 +35,11 @@ class Account:
     @property
     def rows_left_out(self) -> int:
         return sum(self.left_out.values())
+
+    def report(self, name: str) -> None:
+        """Tell the user, if there is anything to tell about the table with this name."""
+        if phrase := str(self):
+            log.info("%s: %s.", name, phrase)
 
     def __str__(self) -> str:
         """A phrase for people; empty if every row was scored as it was written."""

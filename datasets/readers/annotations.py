@@ -1,115 +1,126 @@
-"""Annotations as GAF 1 to 2.2, GPAD, a UniProt flat file or a plain table."""
+"""Annotations: which proteins have which terms, and on what evidence."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cafabench.datasets.arrays import coded, distinct, text_array, to_arrow
 from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.readers.codes import CODE_OF, CODES, EXPERIMENTAL
-from cafabench.datasets.readers.columns import PROTEIN, term_column
-from cafabench.datasets.readers.detection import detect, find_row
-from cafabench.datasets.readers.flatfile import flat_file_blocks, is_flat_file
-from cafabench.datasets.readers.layout import Column, Layout, holds_no_data
-from cafabench.datasets.readers.tables import is_path, read_table, stream_text
-from cafabench.datasets.readers.text import Text, open_text
+from cafabench.datasets.readers.cells import TermCells
+from cafabench.datasets.readers.codes import CODE_OF, CODES, EXPERIMENTAL, codes_named
+from cafabench.datasets.readers.columns import LABEL, PROTEIN, SCORE, Column
+from cafabench.datasets.readers.formats import TERM_FORMATS
+from cafabench.datasets.readers.layout import Layout, Schema
+from cafabench.datasets.readers.rows import RULE_COLUMNS, term_rows
+from cafabench.datasets.readers.shapes import TermTable
+from cafabench.datasets.readers.source import TableFile, TableSource, is_file
+from cafabench.datasets.readers.tables import stream_table
 from cafabench.datasets.vocabulary import accessions
 
 FIELDS = ("protein", "term", "evidence", "taxon", "reference", "partners", "date", "synonyms")
-_GAF = {"protein": 1, "qualifier": 3, "term": 4, "reference": 5, "evidence": 6, "partners": 7, "taxon": 12}
-_GAF |= {"date": 13, "symbol": 2, "synonyms": 10}
-_GPAD_1 = {"protein": 1, "qualifier": 2, "term": 3, "reference": 4, "evidence": 5, "partners": 6}
-_GPAD_2 = {**_GPAD_1, "protein": 0, "qualifier": 1}
-_TWO_TERMS = re.compile(r"([A-Za-z]+:)\d+\W+\1\d")
-_EVIDENCE = Column("evidence", "evidencecode code")
+
+_EVIDENCE = Column(
+    "evidence", "evidencecode evidencecodes goevidence goevidencecode evidencetype", "code eco ecoid",
+    recognises=re.compile(rf"({'|'.join(CODES)}|ECO:\d+)$").match, optional=True, blank=True, repeats=True,
+)  # fmt: skip
+_DETAILS = (
+    Column("taxon", "taxonid taxid taxonomyid", optional=True, blank=True, repeats=True),
+    Column("date", optional=True, blank=True, repeats=True),
+    *(Column(name, optional=True, blank=True) for name in ("reference", "partners", "symbol", "synonyms")),
+)
+_SCORE = replace(SCORE, bounds=(-1e300, 1e300), optional=True, yes_or_no=True)
 
 
 @dataclass(frozen=True)
 class Annotations:
-    rows: pa.Table  # FIELDS, as text; "" where the format does not say
+    """`rows` has the `FIELDS` as text, with "" where the table does not say.
+
+    The taxon is an NCBI number and the date is YYYYMMDD. `synonyms` joins a protein's symbol and other names with |.
+    """
+
+    rows: pa.Table
     left_out: Counter[str]  # rows, by reason
 
 
 def read_annotations(
-    source: Any,
+    source: TableSource,
     ontology: Ontology,
     codes: Collection[str] | None = EXPERIMENTAL,
     name: str = "the annotations",
     whole_tables: bool = False,
 ) -> Annotations:
-    """The rows with one of the evidence `codes` (None for any) and no NOT.
+    """The rows with one of the evidence `codes`, or with any if that is None. `FILE[codes=…]` overrides them.
 
-    Rows without a code are taken as given, and with `whole_tables` so are all rows of a plain table.
+    A table without codes counts whole. With `whole_tables`, so does any that is not in a database's own format.
+    `name` stands for a table in memory in messages.
     """
-
-    def keep(block: pa.Table) -> tuple[pa.Table, Counter[str]]:
-        left_out: Counter[str] = Counter()
-        if "qualifier" in block.column_names:
-            kept = block.filter(pc.invert(pc.match_substring_regex(block["qualifier"], r"(?i)(^|\|)NOT($|\|)")))
-            left_out["NOT qualifier"], block = len(block) - len(kept), kept
-        if "evidence" in block.column_names:
-            coded = block["evidence"].combine_chunks().dictionary_encode()
-            written = [CODE_OF.get(code, code) for code in map(str.upper, coded.dictionary.to_pylist())]
-            evidence = pa.array(written, pa.string()).take(coded.indices)
-            block = block.drop_columns("evidence").append_column("evidence", evidence)
-            if codes is not None and not (whole_tables and {"partners", "taxon"}.isdisjoint(block.column_names)):
-                rejected = pc.invert(pc.is_in(evidence, pa.array(list(codes), pa.string())))
-                for code in evidence.filter(rejected).value_counts().to_pylist():
-                    known = code["values"] in CODES
-                    left_out["other evidence code" if known else f"unknown code {code['values']}"] += code["counts"]
-                block = block.filter(pc.invert(rejected))
-        columns = {field: block[field].cast(pa.string()) for field in FIELDS if field in block.column_names}
-        columns["protein"] = accessions(columns["protein"])
-        if "symbol" in block.column_names:
-            columns["synonyms"] = pc.binary_join_element_wise(block["symbol"], block["synonyms"], "|")
-        blank = pc.utf8_slice_codeunits(columns["term"], 0, 0)
-        return pa.table({field: columns.get(field, blank) for field in FIELDS}), left_out
-
-    columns = [PROTEIN, term_column(ontology)]
-    if is_path(source) and not str(source).lower().endswith(".parquet"):
-        with open_text(source) as text:
-            parts = list(_blocks(text, columns, keep))
-    else:
-        parts = [keep(read_table(source, columns, name))]
-    return Annotations(pa.concat_tables(rows for rows, _ in parts), sum((reasons for _, reasons in parts), Counter()))
+    blocks = list(annotation_blocks(source, ontology, codes, name, whole_tables))
+    empty = pa.Table.from_arrays([text_array([])] * len(FIELDS), FIELDS)
+    rows = pa.concat_tables([block.rows for block in blocks] or [empty])
+    return Annotations(rows, sum((block.left_out for block in blocks), Counter()))
 
 
-def _blocks(text: Text, columns: list[Column], keep: Callable[[pa.Table], Any]) -> Iterator[Any]:
-    if is_flat_file(text):
-        return map(keep, flat_file_blocks(text))
-    if row := find_row(text, lambda fields: len(fields) > 6 and fields[5].startswith("ECO:")):
-        positions = _GPAD_2 if row.fields[1].upper() in ("", "NOT") else _GPAD_1
-    elif row := find_row(text, _is_gaf):
-        positions = _GAF
-    else:
-        return stream_text(text, _plain_layout(text, columns), keep)
-    wanted = [Column(name, optional=name not in ("protein", "term", "evidence")) for name in positions]
-    return stream_text(text, row.layout(wanted, list(positions.values())), keep)
+def annotation_blocks(
+    source: TableSource,
+    ontology: Ontology,
+    codes: Collection[str] | None = EXPERIMENTAL,
+    name: str = "the annotations",
+    whole_tables: bool = False,
+) -> Iterator[Annotations]:
+    """What `read_annotations` gives, a few MB at a time."""
+    if is_file(source) and (written := TableFile.of(source).settings.get("codes")):
+        codes, whole_tables = codes_named(written), False
+    cells = TermCells(ontology)
+    extras = (_SCORE, LABEL, _EVIDENCE, *RULE_COLUMNS, *_DETAILS)
+    schema = Schema(name, (PROTEIN, cells.column), extras, TERM_FORMATS, TermTable(cells), ["codes"])
+
+    def annotations(block: pa.Table, layout: Layout) -> Annotations:
+        read = term_rows(block, layout, cells, annotations=True)
+        rows = _in_fields(read.table)
+        counts_whole = whole_tables and not (layout.format and layout.format.database)
+        if codes is None or counts_whole or "evidence" not in block.column_names:
+            return Annotations(rows, read.left_out)
+        return _with_codes(rows, codes, read.left_out)
+
+    return stream_table(source, schema, annotations)
 
 
-def _is_gaf(fields: list[str]) -> bool:
-    return len(fields) > 12 and ":" in fields[4] and bool(re.fullmatch(r"[A-Za-z]{2,3}", fields[6]))
+def _in_fields(table: pa.Table) -> pa.Table:
+    columns = {field: table[field] for field in FIELDS if field in table.column_names}
+    columns["protein"] = accessions(table["protein"])
+    for field, tidy in (("evidence", _code), ("taxon", _taxon), ("date", _date)):
+        if field in columns:
+            texts, indices = distinct(columns[field])
+            columns[field] = coded(text_array(map(tidy, texts.to_pylist())), indices)
+    if names := [table[field] for field in ("symbol", "synonyms") if field in table.column_names]:
+        columns["synonyms"] = pc.binary_join_element_wise(*names, text_array("|")[0])
+    blank = pc.utf8_slice_codeunits(columns["protein"], 0, 0)
+    return pa.Table.from_arrays([columns.get(field, blank).cast(pa.string()) for field in FIELDS], FIELDS)
 
 
-def _plain_layout(text: Text, columns: list[Column]) -> Layout:
-    """Protein and term; and evidence codes and qualifiers where a header names them or the third field is one."""
-    layout = detect(text, columns)
-    first = next((layout.fields(line) for line in text.head[layout.start :] if not holds_no_data(line)), [])
-    for number, line in enumerate(text.head[layout.start :], layout.start + 1):
-        terms = layout.fields(line)[layout.positions[1] :][: 1 if layout.headings else 2] if line.count(":") > 1 else []
-        if _TWO_TERMS.match(" ".join(terms)) and not holds_no_data(line):
-            raise text.error(number, "this row has several terms. Write one protein and one term on each line.")
-    if layout.headings:
-        extra = {column: column.headed(layout.headings) for column in (_EVIDENCE, Column("qualifier", optional=True))}
-    else:
-        extra = {_EVIDENCE: 2 if first[2:] and first[2] in CODES else None}
-        if first[2:] and re.fullmatch(r"0?[.,]\d+", first[2]):
-            cause = "this row has a score, so these look like predictions. Check the order of the files."
-            raise text.error(layout.start + 1, cause)
-    found = {column: at for column, at in extra.items() if at is not None}
-    positions = [*layout.positions, *found.values()]
-    return Layout([*columns, *found], positions, layout.delimiter, layout.start, layout.headings)
+def _code(written: str) -> str:
+    return CODE_OF.get(written.upper(), written.upper())
+
+
+def _taxon(written: str) -> str:
+    """The first number, since a GAF adds the taxon of an interacting organism."""
+    return match[0] if (match := re.search(r"\d+", written)) else ""
+
+
+def _date(written: str) -> str:
+    return "".join(match.groups()) if (match := re.match(r"(\d{4})-?(\d\d)-?(\d\d)", written)) else ""
+
+
+def _with_codes(rows: pa.Table, codes: Collection[str], left_out: Counter[str]) -> Annotations:
+    texts, indices = distinct(rows["evidence"])
+    written = texts.to_pylist()
+    for code, count in zip(written, np.bincount(indices, minlength=len(written)).tolist(), strict=True):
+        if code not in codes:
+            left_out["other evidence code" if code in CODES else f"unknown code {code}" if code else "no code"] += count
+    kept = np.array([code in codes for code in written], bool)[indices]
+    return Annotations(rows.filter(to_arrow(kept)), left_out)

@@ -5,124 +5,215 @@ line at fault.
 """
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, takewhile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from cafabench.datasets.arrays import to_numpy
-from cafabench.datasets.readers.layout import MISSING, Layout, holds_no_data, keyword, listed, schema_of
+from cafabench.datasets.arrays import contiguous, text_array, to_arrow
+from cafabench.datasets.readers.columns import Column
+from cafabench.datasets.readers.detection import by_hand
+from cafabench.datasets.readers.layout import Layout, RowError
+from cafabench.datasets.readers.lines import MISSING, holds_no_data, keyword, records, split
 from cafabench.datasets.readers.text import decode
 
 _COMMENT = re.compile(rb'[\n\r][ \t"]*[#!]')
+_CODED = pa.dictionary(pa.int32(), pa.string())
 
-
-@dataclass
-class Block:
-    lines: int
-    table: pa.Table = None
-    rows: int = 0
-    keywords: list[str | None] = field(default_factory=list)
-    fault: tuple[int, str] | None = None
-
-
-def parse_block(block: bytes, layout: Layout) -> Block:
-    newline = ord("\n" if b"\n" in block else "\r")
-    parsed = Block(int(np.count_nonzero(np.frombuffer(block, np.uint8) == newline)))
-    try:
-        _parse_with_arrow(block, layout, parsed)
-    except (pa.ArrowInvalid, pa.ArrowKeyError, _Irregular):
-        parsed.keywords.clear()
-        _parse_by_line(block, layout, parsed)
-    parsed.rows = len(parsed.table) if parsed.table else 0
-    return parsed
+Keywords = list[tuple[str, str]]
+"""The AUTHOR, MODEL and END lines of a CAFA submission, each as its keyword and the rest."""
 
 
 class _Irregular(Exception):
     """The block needs a closer look."""
 
 
-def _parse_with_arrow(block: bytes, layout: Layout, parsed: Block) -> None:
-    def misfit(row: csv.InvalidRow) -> str:
-        parsed.keywords.append(keyword(row.text))
-        return "skip" if holds_no_data(row.text) else "error"
+@dataclass(frozen=True)
+class Parser:
+    """Reads the blocks of one table. A RowError from it counts rows as `line_of` does."""
 
-    head = decode(block[: block.find(b"\n", 4096) + 1 or 1 << 17])
-    fields = layout.fields(next((line for line in head if not holds_no_data(line)), ""))
-    if _fault(fields, layout) or not (layout.strict or block.isascii()):
-        raise _Irregular
-    names = [str(position) for position in layout.positions]
-    schema = schema_of(layout.columns)
-    comma = any("," in fields[at] for column, at in zip(layout.columns, layout.positions, strict=True) if column.bounds)
-    if (layout.delimiter == " " and b"\t" in block) or (comma and any(column.large for column in layout.columns)):
-        raise _Irregular
-    if layout.delimiter == "," and not layout.headings and len(fields) > len(names):
-        raise _Irregular  # an unquoted decimal comma would pass for two fields
-    table = csv.read_csv(
-        pa.BufferReader(block),
-        csv.ReadOptions(column_names=list(map(str, range(len(fields)))), use_threads=False, block_size=len(block) + 1),
-        csv.ParseOptions(delimiter=layout.delimiter, quote_char=not layout.strict and '"', invalid_row_handler=misfit),
-        csv.ConvertOptions(
-            column_types=dict(zip(names, schema.types, strict=True)),
-            include_columns=names,
-            null_values=MISSING if any(column.optional for column in layout.columns) else [],
-            decimal_point="," if comma else ".",
-        ),
-    )
-    if b'"' in block and not layout.strict and len(table) + len(parsed.keywords) < len(block.splitlines()):
-        raise _Irregular  # a stray quote swallows the lines after it
-    if (b"#" in block or b"!" in block) and _COMMENT.search(b"\n" + block):
-        raise _Irregular  # a comment may have as many fields as a row
-    padded = not layout.strict and any(pad in block for pad in (b" ", b"\t") if pad != layout.delimiter.encode())
-    columns = [values.fill_null(np.nan) if values.null_count else values for values in table.columns]
-    for column, values in zip(layout.columns, columns, strict=True):
-        if column.bounds:
-            odd = column.excludes(to_numpy(values))
-        else:
-            odd = not column.optional and pc.min(pc.binary_length(values)).as_py() == 0
-            odd |= padded and bool(pc.any(pc.match_substring_regex(values.unique(), r"^\s|\s$")).as_py())
-        if odd:
+    layout: Layout
+
+    def parse(self, block: bytes) -> tuple[pa.Table, Keywords]:
+        try:
+            return self._with_arrow(block)
+        except (pa.ArrowInvalid, pa.ArrowKeyError, RowError, _Irregular):
+            return self._by_line(block)
+
+    def line_of(self, block: bytes, row: int) -> int:
+        """The number, within a block, of the line that holds one of its rows."""
+        return next(islice(self._rows(block, []), row, None), (1, []))[0]
+
+    def _with_arrow(self, block: bytes) -> tuple[pa.Table, Keywords]:
+        layout = self.layout
+        delimiter = layout.top.delimiter
+        head = decode(block[: block.find(b"\n", 4096) + 1 or 1 << 17])
+        first = split(next((line for line in head if not holds_no_data(line)), ""), delimiter)
+        if layout.open_ended or len(first) < self._width or self._fault(first):
             raise _Irregular
-    parsed.table = pa.table(columns, schema=schema)
+        numbers = [position for position, column in layout.column_at.items() if column.bounds]
+        comma = any("," in first[position] for position in numbers)
+        if (delimiter == " " and b"\t" in block) or (comma and any(column.large for column in layout.places)):
+            raise _Irregular
+        if delimiter == "," and numbers and len(first) > max(self._width, len(layout.top.headings)):
+            raise _Irregular  # an unquoted decimal comma would pass for two fields
+        if (b"#" in block or b"!" in block) and _COMMENT.search(b"\n" + block):
+            raise _Irregular  # a comment may have as many fields as a row
 
+        skipped = []
 
-def _fault(fields: list[str], layout: Layout) -> str | None:
-    """What is wrong with a row, if anything."""
-    for column, at in zip(layout.columns, layout.positions, strict=True):
-        value = fields[at] if at < len(fields) else ""
-        if not value and not (column.optional and at < len(fields)):
-            found = " ".join(fields)[:60]
-            needs = f"{max(layout.positions) + 1} fields" if column.optional else listed(layout.columns)
+        def misfit(row: csv.InvalidRow) -> str:
+            skipped.append(row.text)
+            return "skip" if holds_no_data(row.text) else "error"
+
+        unread = [place for place in range(len(first)) if layout.unexpected and place not in layout.column_at]
+        types = {position: _type_of(column) for position, column in layout.column_at.items()}
+        types |= dict.fromkeys(unread, pa.string())
+        table = csv.read_csv(
+            pa.BufferReader(block),
+            csv.ReadOptions(
+                column_names=list(map(str, range(len(first)))), use_threads=False, block_size=len(block) + 1
+            ),
+            csv.ParseOptions(delimiter=delimiter, invalid_row_handler=misfit),
+            csv.ConvertOptions(
+                column_types={str(position): kind for position, kind in types.items()},
+                include_columns=list(map(str, types)),
+                null_values=MISSING if any(column.blank and column.bounds for column in layout.places) else [],
+                decimal_point="," if comma else ".",
+            ),
+        )
+        if b'"' in block and len(table) + len(skipped) < len(block.splitlines()):
+            raise _Irregular  # a stray quote swallows the lines after it
+        if not len(table):
+            raise _Irregular
+
+        fields = dict(zip(types, map(contiguous, table.columns), strict=True))
+        for position in unread:
+            layout.refuse_unexpected(position, fields[position])
+        for position, column in layout.column_at.items():
+            if not column.bounds:
+                fields[position] = self._trimmed(position, fields[position])
+        return layout.assemble(fields), list(filter(None, map(keyword, skipped)))
+
+    def _trimmed(self, position: int, values: pa.Array) -> pa.Array:
+        """Text as Arrow read it, if reading by line would give the same."""
+        column = self.layout.column_at[position]
+        texts = values.dictionary if column.repeats else values
+        trimmed = pc.utf8_trim_whitespace(texts)
+        if column.optional and not column.repeats:
+            return trimmed
+        if not trimmed.equals(texts) or (position < self._aligned and pc.min(pc.binary_length(texts)).as_py() == 0):
+            raise _Irregular
+        heading = self.layout.top.heading(position) if column.name == "term" else ""
+        if heading and pc.any(pc.is_in(texts, text_array([heading]))).as_py():
+            raise _Irregular  # the header comes again
+        return values
+
+    def _by_line(self, block: bytes) -> tuple[pa.Table, Keywords]:
+        layout = self.layout
+        keywords: Keywords = []
+        rows = []
+        for _, fields in self._rows(block, keywords):
+            if cause := self._fault(fields):
+                raise RowError(len(rows), cause)
+            rows.append(fields)
+        arrays = {}
+        for position, column in layout.column_at.items():
+            if column.bounds:
+                arrays[position] = to_arrow(np.array([column.value(fields[position]) for fields in rows], float))
+            else:
+                arrays[position] = text_array(fields[position] for fields in rows)
+        return layout.assemble(arrays), keywords
+
+    def _rows(self, block: bytes, keywords: Keywords) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line and fields. The keywords between them are collected."""
+        headings = self.layout.top.headings
+        for number, line in records(decode(block), self.layout.top.delimiter):
+            line = line.removeprefix("\ufeff")
+            if holds_no_data(line):
+                keywords += filter(None, [keyword(line)])
+            elif (fields := self._fields(line)) not in (headings, headings[1:]):  # `cat` repeats a header
+                yield number, fields
+
+    def _fields(self, line: str) -> list[str]:
+        layout = self.layout
+        fields = split(line, layout.top.delimiter)
+        if layout.format and '"' in line:  # in which a quote may be just a character
+            unquoted = split(line, layout.top.delimiter, quoted=False)
+            if len(fields) < self._usual_width <= len(unquoted):
+                fields = unquoted
+        fields = by_hand(line, fields, self._aligned)
+        if layout.open_ended:
+            fields[self._width - 1 :] = ["\t".join(fields[self._width - 1 :])]
+        return fields + [""] * (self._width - len(fields)) if layout.lists else fields
+
+    @cached_property
+    def _width(self) -> int:
+        """The fields that a row needs."""
+        return max(self.layout.column_at) + 1
+
+    @cached_property
+    def _usual_width(self) -> int:
+        top = self.layout.top
+        return len(top.headings or top.rows[0])
+
+    @cached_property
+    def _aligned(self) -> int:
+        """How many of a row's first fields may have been aligned by hand."""
+        layout = self.layout
+        if layout.format or layout.top.headings or layout.top.delimiter != "\t":
+            return 0
+        columns = map(layout.column_at.get, range(self._width))
+        return len(list(takewhile(lambda column: column and (column.name == "term" or not column.blank), columns)))
+
+    def _fault(self, fields: list[str]) -> str | None:
+        """What is wrong with a row, if anything."""
+        layout = self.layout
+        for position, column in layout.column_at.items():
+            if position >= len(fields) or not (fields[position] or column.blank):
+                names = ", ".join(column.name for column, positions in layout.places.items() if positions)
+                needs = f"{self._width} fields" if layout.format or column.several else names
+                return (
+                    f"no {column.name} in {' '.join(fields)[:60]!r}. Each row needs {needs}; "
+                    "check that this is the right file and that it is complete."
+                )
+            if column.bounds and (cause := self._number_fault(column, fields, position)):
+                return cause
+        if layout.unexpected and len(fields) > len(layout.column_at):
+            for position, value in enumerate(fields):
+                if position not in layout.column_at and re.search(layout.unexpected, value):
+                    return layout.unexpected_fault(position, value)
+        return None
+
+    def _number_fault(self, column: Column, fields: list[str], position: int) -> str | None:
+        top = self.layout.top
+        written = fields[position]
+        if (value := column.value(written)) is None:
+            remedy = "Write NA if it is missing" if column.blank else "Correct or remove the row"
+            if column.optional:
+                remedy += f", or name the right column, as in '{top.name}[{column.name}=4]' or [{column.name}=none]"
+            return f"the {column.name} {written[:40]!r} is not a number. {remedy}."
+        if value == value and not column.fits(written):
+            return column.out_of_bounds(written)
+        if column.large and re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):
+            return f"the comma in {written} marks either thousands or decimals. Leave it out, or use a point."
+        spilled = top.delimiter == "," and len(fields) > max(len(top.headings), self._width)
+        if spilled and written.isdigit() and fields[position + 1].isdigit():
             return (
-                f"no {column.name} in {found!r}. Each row needs {needs}; "
-                "check that this is the right file and that it is complete."
+                f"'{written},{fields[position + 1]}' is either two fields or a decimal comma. Use a point, or a header."
             )
-        if column.bounds:
-            if (read := column.value(value)) is None:
-                remedy = "Write NA if it is missing" if column.optional else "Correct or remove the row"
-                return f"the {column.name} {value[:40]!r} is not a number. {remedy}."
-            if read < column.bounds[0] or read > column.bounds[1]:
-                return column.out_of_bounds(value)
-            if column.large and re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
-                return f"the comma in {value} marks either thousands or decimals. Leave it out, or use a point."
-            spilled = len(fields) > max(len(layout.headings), len(layout.columns)) > at
-            if layout.delimiter == "," and spilled and value.isdigit() and fields[at + 1].isdigit():
-                return f"'{value},{fields[at + 1]}' is either two fields or a decimal comma. Use a point, or a header."
-    return None
+        return None
 
 
-def _parse_by_line(block: bytes, layout: Layout, parsed: Block) -> None:
-    values: list[list[Any]] = [[] for _ in layout.columns]
-    for at, line in layout.records(decode(block)):
-        if holds_no_data(line):
-            parsed.keywords.append(keyword(line))
-        elif (fields := layout.fields(line)) != layout.headings:  # files joined with `cat` repeat their header
-            if cause := _fault(fields, layout):
-                parsed.fault = at, cause
-                return
-            for kept, column, position in zip(values, layout.columns, layout.positions, strict=True):
-                kept.append(column.value(fields[position]) if column.bounds else fields[position])
-    parsed.table = pa.table(values, schema=schema_of(layout.columns))
+def _type_of(column: Column) -> pa.DataType:
+    return pa.float64() if column.bounds else _CODED if column.repeats else pa.string()
+
+
+def count_lines(block: bytes) -> int:
+    newline = ord("\n" if b"\n" in block else "\r")
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == newline))

@@ -12,13 +12,9 @@ _SCHEMA = pa.schema(dict.fromkeys(("protein", "term", "evidence", "taxon"), pa.s
 _CROSS_REFERENCE = re.compile(r"GO;\s(\S+);\s.*;\s(\w+)(:.*|\.)")
 
 
-def is_flat_file(text: Text) -> bool:
-    return any(re.match(r"ID\s{3}\S+(\s+\w+;|$)", line) for line in text.head[:20])
-
-
 def flat_file_blocks(text: Text) -> Iterator[pa.Table]:
+    """Rows of protein, term, evidence code and taxon."""
     rows = _rows(text)
-    yield _SCHEMA.empty_table()
     while batch := list(islice(rows, 100_000)):
         yield pa.table(list(zip(*batch, strict=True)), schema=_SCHEMA)
 
@@ -36,7 +32,7 @@ def _rows(text: Text) -> Iterator[tuple[str, str, str, str]]:
         elif tag == "AC":
             protein = protein or content.split(";")[0]
         elif tag == "OX":
-            taxon = content
+            taxon = taxon or content.partition("=")[2].partition(" ")[0].rstrip(",;")  # evidence may run on below
         elif tag == "//":
             closed = True
     if not closed:

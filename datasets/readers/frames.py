@@ -1,68 +1,169 @@
 """Tables that need no parsing: Parquet files, DataFrames and Arrow tables."""
 
-import os
-from collections.abc import Iterator, Sequence
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import to_numpy
-from cafabench.datasets.readers.layout import Column, listed
+from cafabench.datasets.arrays import contiguous, text_array
+from cafabench.datasets.readers.columns import Column
+from cafabench.datasets.readers.detection import SAMPLE_ROWS
+from cafabench.datasets.readers.layout import Layout, RowError, Top
 from cafabench.runtime.errors import InputError
 
-_BATCH = 1 << 19
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BATCH_CELLS = 3 << 19
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0")
 
 
-def batches(source: Any, columns: Sequence[Column], name: str) -> Iterator[tuple[int, pa.Table]]:
-    """The wanted columns of Parquet or of a table in memory, in pieces, each with its first row's number."""
+@dataclass(frozen=True)
+class Frame:
+    """A table with typed columns."""
 
-    def choose(headings: list[Any]) -> list[Any]:
-        named = [at for column in columns if (at := column.headed(headings)) is not None]
-        if len(set(named)) == len(columns):
-            return [headings[at] for at in named]
-        if len(headings) != len(columns):
-            raise InputError(f"{name} has the columns {headings[:8]}. It needs {listed(columns)}.")
-        return headings
+    top: Top
+    batches: Callable[[Sequence[int]], Iterable[pa.RecordBatch]]  # of the columns at some positions
 
-    try:
-        if isinstance(source, str | os.PathLike):
-            from pyarrow.parquet import ParquetFile
 
-            file = ParquetFile(source)
-            wanted = choose(file.schema_arrow.names)
-            parts = (batch.select(wanted) for batch in file.iter_batches(_BATCH, columns=wanted))
-        elif hasattr(source, "iloc"):
-            wanted = choose(list(source.columns))
-            table = pa.table([pa.array(source[heading]) for heading in wanted], names=list(map(str, wanted)))
-            parts = iter(table.to_batches(_BATCH))
+def parquet_frame(path: Path) -> Frame:
+    from pyarrow.parquet import ParquetFile
+
+    with explained(str(path)):
+        file = ParquetFile(path)
+        # pandas stores an index last, and it belongs first.
+        names = sorted(file.schema_arrow.names, key=lambda name: not _UNNAMED_INDEX.fullmatch(name))
+        sample = next(file.iter_batches(_sample_rows(len(names))), file.schema_arrow.empty_table()).select(names)
+
+    def batches(positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        wanted = [names[position] for position in positions]
+        return (batch.select(wanted) for batch in file.iter_batches(_batch_rows(len(wanted)), columns=wanted))
+
+    return Frame(_top(str(path), names, sample.columns, in_memory=False), batches)
+
+
+def memory_frame(source: pd.DataFrame | pd.Series | pa.Table, name: str) -> Frame:
+    """Of a DataFrame, a Series, or whatever Arrow makes a table of. An index that holds ids counts as columns."""
+    with explained(name):
+        if hasattr(source, "iloc"):
+            names, columns = _pandas_columns(source)
         else:
             table = pa.table(source)
-            parts = iter(table.select(choose(table.column_names)).to_batches(_BATCH))
-        start = 0
-        for batch in parts:
-            yield start, pa.table(batch)
-            start += len(batch)
+            names, columns = table.column_names, table.columns
+        step = max(1, len(columns[0]) // _sample_rows(len(names))) if columns else 1
+        top = _top(name, names, [_as_arrow(column[::step]) for column in columns], in_memory=True)
+
+    def batches(positions: Sequence[int]) -> list[pa.RecordBatch]:
+        table = pa.table([_as_arrow(columns[position]) for position in positions], names=list(map(str, positions)))
+        return table.to_batches(_batch_rows(len(positions)))
+
+    return Frame(top, batches)
+
+
+def converted_frame(blocks: Iterator[pa.Table], name: str) -> Frame:
+    """Of the blocks that were made from a file that is no table."""
+    first = next(blocks, None)
+    if first is None:
+        raise InputError(f"{name} has no terms. Check the step that wrote it.")
+
+    def batches(positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        return (batch for block in chain([first], blocks) for batch in block.select(positions).to_batches())
+
+    return Frame(Top(name, first.column_names, []), batches)
+
+
+def positions_to_read(layout: Layout) -> list[int]:
+    """Those of the roles, then those of the text that must hold nothing unexpected."""
+    top = layout.top
+    others = (position for position in range(top.width) if layout.unexpected and position not in layout.column_at)
+    return [*layout.column_at, *(position for position in others if not top.holds_numbers(position))]
+
+
+def checked_block(batch: pa.RecordBatch, positions: Sequence[int], layout: Layout) -> pa.Table:
+    """A block like those that are parsed from text."""
+    fields = {}
+    for position, values in zip(positions, batch.columns, strict=True):
+        if column := layout.column_at.get(position):
+            fields[position] = _as_numbers(values, column) if column.bounds else _as_text(values, column)
+        else:
+            layout.refuse_unexpected(position, _as_text(values, Column("unread")).cast(pa.string()))
+    return layout.assemble(fields)
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except (OSError, TypeError, ValueError, pa.ArrowException) as error:
-        raise InputError(f"Cannot read {name} as a table of {listed(columns)}: {error}") from None
+        raise InputError(f"Cannot read {name} as a table: {error}") from None
 
 
-def checked(start: int, table: pa.Table, columns: Sequence[Column], name: str) -> pa.Table:
-    columns_read = {}
-    for column, values in zip(columns, table.columns, strict=True):
-        if values.null_count:
-            row = start + pc.index(values.is_null(), True).as_py() + 1
-            raise InputError(f"{name}, row {row}: the {column.name} is missing or NaN. Correct or remove the row.")
-        try:
-            if column.bounds or not pa.types.is_dictionary(values.type):
-                values = values.cast(pa.float64() if column.bounds else pa.string())
-        except pa.ArrowException as error:
-            raise InputError(f"{name}: the {column.name} column cannot be read ({error}). Check its values.") from None
-        if column.bounds and column.excludes(numbers := to_numpy(values)):
-            row = int(np.argmin((numbers >= column.bounds[0]) & (numbers <= column.bounds[1])))
-            raise InputError(f"{name}, row {start + row + 1}: {column.out_of_bounds(numbers[row])}")
-        columns_read[column.name] = values
-    return pa.table(columns_read)
+def _sample_rows(width: int) -> int:
+    return max(5, min(SAMPLE_ROWS, 20_000 // max(1, width)))
+
+
+def _batch_rows(width: int) -> int:
+    return max(1024, _BATCH_CELLS // width)
+
+
+def _top(name: str, names: Sequence[object], sample: Sequence[pa.Array], in_memory: bool) -> Top:
+    headings = ["" if _UNNAMED_INDEX.fullmatch(str(heading)) else str(heading) for heading in names]
+    rows = zip(*(column.to_pylist() for column in sample), strict=True)
+    return Top(
+        name, headings, [["" if cell is None else str(cell) for cell in row] for row in rows], in_memory=in_memory
+    )
+
+
+def _pandas_columns(source: pd.DataFrame | pd.Series) -> tuple[list[object], list[pd.Series]]:
+    frame = source.to_frame("value" if source.name is None else source.name) if source.ndim == 1 else source
+    names = list(frame.columns.get_level_values(-1))
+    columns = [column for _, column in frame.items()]
+    for level in reversed(range(frame.index.nlevels)):
+        index = frame.index.get_level_values(level)
+        if index.name not in names and (index.name is not None or index.dtype.kind not in "iu"):
+            names.insert(0, index.name or "")
+            columns.insert(0, index.to_series())
+    return names, columns
+
+
+def _as_arrow(column: pd.Series | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    if isinstance(column, pa.ChunkedArray):
+        return column
+    try:
+        return pa.array(column)
+    except pa.ArrowException:  # objects of several types
+        return pa.array(column.map(str, na_action="ignore"))
+
+
+def _as_numbers(values: pa.Array, column: Column) -> pa.Array:
+    try:
+        return values.cast(pa.float64(), safe=False)
+    except pa.ArrowException:
+        written = ["" if cell is None else str(cell) for cell in values.to_pylist()]
+    numbers = list(map(column.value, written))
+    if None in numbers:
+        row = numbers.index(None)
+        raise RowError(row, f"the {column.name} {written[row][:40]!r} is not a number. Correct or remove the row.")
+    return pa.array(numbers, pa.float64())
+
+
+def _as_text(values: pa.Array, column: Column) -> pa.Array:
+    """Text without padding. A missing value is empty, and a list has its items joined."""
+    if pa.types.is_dictionary(values.type) and column.repeats and not values.null_count:
+        texts = _as_text(values.dictionary, Column(column.name))
+        return pa.DictionaryArray.from_arrays(values.indices.cast(pa.int32()), texts)
+    if pa.types.is_nested(values.type):
+        return text_array("" if cell is None else str(cell) for cell in values.to_pylist())
+    texts = values.cast(pa.string())
+    texts = texts.fill_null("") if texts.null_count else texts
+    return _as_text(texts.dictionary_encode(), column) if column.repeats else pc.utf8_trim_whitespace(contiguous(texts))

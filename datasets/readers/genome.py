@@ -5,31 +5,32 @@ from pathlib import Path
 
 import pandas as pd
 
-from cafabench.datasets.readers.layout import Column
+from cafabench.datasets.readers.columns import Column
+from cafabench.datasets.readers.layout import Schema
+from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.readers.tables import read_table
-from cafabench.datasets.readers.text import FilePath
 from cafabench.runtime.errors import InputError
 
 _POSITION = (0, 1e12)
 _BED = [
     Column("chrom", "chr chromosome"),
-    Column("start", "chromstart", _POSITION, large=True),
-    Column("end", "chromend", _POSITION, large=True),
-    Column("name", "gene protein"),
+    Column("start", "chromstart", bounds=_POSITION, large=True),
+    Column("end", "chromend", bounds=_POSITION, large=True),
+    Column("name", vague_headings="gene protein"),
 ]
 _BG2 = [
-    *(replace(column, name=f"{column.name}{side}", aliases="") for side in "12" for column in _BED[:3]),
-    Column("count", "value contacts", (0, 1e15), large=True),
+    *(replace(column, name=f"{column.name}{side}", headings="") for side in "12" for column in _BED[:3]),
+    Column("count", "contacts", "value", bounds=(0, 1e15), large=True),
 ]
 
 
 def read_spans(path: FilePath) -> pd.DataFrame:
-    return read_table(path, _BED).to_pandas()
+    return read_table(path, Schema("the genes", _BED)).to_pandas()
 
 
 def read_contacts(path: FilePath) -> pd.DataFrame:
     if Path(str(path).split("::")[0]).suffix not in (".cool", ".mcool"):
-        return read_table(path, _BG2).to_pandas()
+        return read_table(path, Schema("the contacts", _BG2)).to_pandas()
     try:
         import cooler
     except ImportError:

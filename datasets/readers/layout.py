@@ -1,127 +1,139 @@
-"""How a table is laid out: its delimiter, where the data starts and which field is which column."""
+"""How a table is laid out: what its top shows, and which of its fields play which role."""
 
-import csv
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import Floats
+from cafabench.datasets.arrays import contiguous, text_array, to_arrow, to_numpy
+from cafabench.datasets.readers.columns import Column
+from cafabench.datasets.readers.lines import is_missing, number
 
-DELIMITERS = "\t;, "
-MISSING = ("", "NA", "N/A", "#N/A", "NAN", "NULL")
-_CELL_LINES = 50  # the most lines that a quoted cell may span
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-_KEYWORD = re.compile(r'"?(END(?=[\s,;"]*$)|MODEL(?=[\s,;"]+\d[\s,;"]*$)|(?:AUTHOR|KEYWORDS|ACCURACY)(?=[\s,;"]|$))')
-_FREE_TEXT = re.compile(r"[^\s,;]+[\t ,;]+\"?Text\"?[\t ,;]")
+if TYPE_CHECKING:
+    from cafabench.datasets.readers.formats import Format
+
+Places = dict[Column, list[int]]
+"""For each role, the positions of its fields in a row. None at all means that the table lacks it."""
+
+
+class RowError(Exception):
+    """A fault in one row of a block. The table reader adds the file and the line."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(row, cause)
+        self.row = row
+        self.cause = cause
 
 
 @dataclass(frozen=True)
-class Column:
-    """A column that a reader wants."""
+class Top:
+    """A table's headings and some of its rows, as text. Every decision about its columns is made from these."""
 
-    name: str
-    aliases: str = ""  # what else a header may call it, separated by spaces
-    bounds: tuple[float, float] | None = None  # of a number; None for text
-    recognises: Callable[[str], bool] | None = None  # tells a value from a heading
-    optional: bool = False  # may be empty; a missing number is NaN
-    large: bool = False  # is often in the thousands, so 1,500 need not be a decimal
+    name: str  # for messages
+    headings: list[str]  # empty if it has no header
+    rows: list[list[str]]
+    delimiter: str = "\t"
+    start: int = 0  # lines before the data
+    in_memory: bool = False  # so its columns can be renamed, but not named in brackets
 
-    def excludes(self, values: Floats) -> bool:
-        """Whether any of some numbers is out of bounds, or NaN where none may be missing."""
-        values = values[~np.isnan(values)] if self.optional else values
-        low, high = self.bounds or (0, 0)
-        return bool(len(values)) and not (low <= values.min() and values.max() <= high)
+    @cached_property
+    def width(self) -> int:
+        return max(map(len, [self.headings, *self.rows]))
 
-    def within_bounds(self, values):  # type: ignore[no-untyped-def]
-        return None if self.excludes(values.ravel()) else values
+    def heading(self, position: int) -> str:
+        return self.headings[position] if position < len(self.headings) else ""
 
-    def first_out_of_bounds(self, values: Floats) -> int:
-        return int(np.argmin((values >= 0) & (values <= 1)))
+    def values(self, position: int) -> list[str]:
+        """What a column holds, without the missing values."""
+        return [row[position] for row in self.rows if position < len(row) and not is_missing(row[position])]
 
-    def fault(self, value: object) -> str:
-        return self.out_of_bounds(value)
-
-    def value(self, field: str) -> float | None:
-        return np.nan if self.optional and field.upper() in MISSING else number(field)
-
-    def out_of_bounds(self, value: object) -> str:
-        low, high = self.bounds or (0, 0)
-        return f"the {self.name} {value} is not between {low:g} and {high:g}. Rescale or correct the {self.name}s."
-
-    def headed(self, headings: Sequence[object]) -> int | None:
-        """The position of this column among some headings."""
-        plain, names = list(map(_plain, headings)), (_plain(self.name), *self.aliases.split())
-        return next((plain.index(name) for name in names if name in plain), None)
-
-
-def _plain(heading: object) -> str:
-    return re.sub(r"[^a-z0-9]", "", str(heading).lower())
-
-
-def schema_of(columns: Sequence[Column]) -> pa.Schema:
-    return pa.schema([(column.name, pa.float64() if column.bounds else pa.string()) for column in columns])
-
-
-def listed(columns: Sequence[Column]) -> str:
-    return ", ".join(dict.fromkeys(column.name for column in columns))
+    def holds_numbers(self, position: int) -> bool:
+        """A few other values among them are faults, to be reported by line."""
+        values = self.values(position)
+        return bool(values) and 3 * sum(number(value.rstrip("% ")) is not None for value in values) >= len(values)
 
 
 @dataclass(frozen=True)
 class Layout:
-    columns: Sequence[Column]
-    positions: Sequence[int]
-    delimiter: str = "\t"
-    start: int = 0  # lines before the data
-    headings: Sequence[str] = ()
-    strict: bool = False  # a format with its own specification: no quotes, and only its delimiter
+    """All that is needed to read a table's rows."""
 
-    def fields(self, line: str) -> list[str]:
-        fields = split(line, self.delimiter, quoted=not self.strict)
-        if self.strict or self.headings or (len(fields) > max(self.positions) and all(fields[: len(self.columns)])):
-            return fields
-        by_hand = self.delimiter == "\t" and not any(column.optional for column in self.columns)
-        return split(line, " ") if by_hand else fields  # tabs and spaces may be mixed
+    top: Top
+    places: Places
+    format: Format | None = None
+    lists: bool = False  # a row lists any number of terms, so it may end early
+    open_ended: Column | None = None  # takes all the fields from its position to the end of the row
+    unexpected: str = ""  # a pattern that no field outside `places` may match, since it would be wrong to ignore it
 
-    def records(self, lines: list[str]) -> Iterator[tuple[int, str]]:
-        """Numbered lines, joined where a quoted cell holds line breaks. Stray quotes never join whole rows."""
-        at = 0
-        while at < len(lines):
-            spanned = lines[at : at + 1]
-            if not self.strict and lines[at].count('"') % 2 and not holds_no_data(lines[at]):
-                with suppress(csv.Error):
-                    reader = csv.reader(lines[at : at + _CELL_LINES], delimiter=self.delimiter, strict=True)
-                    width, joined = len(next(reader)), lines[at : at + reader.line_num]
-                    if any(line and line.count(self.delimiter) < width - 1 for line in joined):
-                        spanned = joined
-            yield at + 1, " ".join(spanned)
-            at += len(spanned)
+    @cached_property
+    def column_at(self) -> dict[int, Column]:
+        return {position: column for column, positions in self.places.items() for position in positions}
+
+    def assemble(self, fields: Mapping[int, pa.Array]) -> pa.Table:
+        """A checked block with one column for each role, from the text or the 64-bit floats at each position."""
+        block = {}
+        for column, positions in self.places.items():
+            if positions:
+                arrays = [fields[position] for position in positions]
+                block[column.name] = _numbers(column, arrays) if column.bounds else _text(column, arrays)
+        return pa.Table.from_arrays(list(block.values()), list(block))
+
+    def refuse_unexpected(self, position: int, values: pa.Array) -> None:
+        """Check a column of text that plays no role."""
+        if (matches := to_numpy(pc.match_substring_regex(values, self.unexpected))).any():
+            row = int(matches.argmax())
+            raise RowError(row, self.unexpected_fault(position, values[row].as_py()))
+
+    def unexpected_fault(self, position: int, value: str) -> str:
+        return (
+            f"column {position + 1} holds {value[:40]!r}, unlike the rows above, and would be ignored. "
+            f"Give all rows one layout, or name the columns to read, as in '{self.top.name}[term=…]'."
+        )
 
 
-def split(line: str, delimiter: str, quoted: bool = True) -> list[str]:
-    if quoted and '"' in line and len(line) < csv.field_size_limit():
-        line = " ".join(line.split()) if delimiter == " " else line
-        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+def _numbers(column: Column, arrays: list[pa.Array]) -> pa.Array:
+    if column.several or arrays[0].null_count:
+        batch = pa.RecordBatch.from_arrays(arrays, [""] * len(arrays))
+        values = batch.to_tensor(null_to_nan=True).to_numpy().ravel() if len(batch) else np.empty(0)
     else:
-        fields = line.split(None if delimiter == " " else delimiter)
-    return [field.strip() for field in fields]
+        values = to_numpy(arrays[0])
+    if (checked := column.within_bounds(values)) is None:
+        wrong = column.first_out_of_bounds(values)
+        raise RowError(wrong // len(arrays), column.out_of_bounds(values[wrong]))
+    return pa.FixedSizeListArray.from_arrays(to_arrow(checked), len(arrays)) if column.several else to_arrow(checked)
 
 
-def number(field: str) -> float | None:
-    """A decimal with a point or a comma."""
-    return float(field.replace(",", ".")) if _NUMBER.fullmatch(field) else None
+def _text(column: Column, arrays: list[pa.Array]) -> pa.Array:
+    values = arrays[0]
+    if len(arrays) > 1:
+        values = pc.binary_join_element_wise(*(array.cast(pa.string()) for array in arrays), text_array("\t")[0])
+    values = contiguous(values).dictionary_encode() if column.repeats else values.cast(pa.string())
+    if not column.blank:
+        empty = to_numpy(pc.binary_length(values.dictionary if column.repeats else values)) == 0
+        if empty.any() and (rows := empty[to_numpy(values.indices)] if column.repeats else empty).any():
+            raise RowError(int(rows.argmax()), f"the {column.name} is missing. Correct or remove the row.")
+    return values
 
 
-def keyword(line: str) -> str | None:
-    """The keyword of a CAFA submission's AUTHOR, MODEL, KEYWORDS, ACCURACY or END line."""
-    found = _KEYWORD.match(line)
-    return found[1] if found else None
+@dataclass(frozen=True)
+class Schema:
+    """A kind of table, such as predictions or protein pairs."""
 
+    name: str  # what messages call one that is in memory
+    columns: Sequence[Column]  # in the documented order, which holds where there is no header
+    extras: Sequence[Column] = ()  # are read only where a format, a heading or their values show them
+    formats: Sequence[Format] = ()
+    arrange: Callable[[Top, Schema, Places], Layout] | None = None  # for a plain table that has more than one shape
+    settings: Sequence[str] = ()  # keys of `FILE[key=…]` that its reader handles itself
 
-def holds_no_data(line: str) -> bool:
-    """True for blank lines, comments, a submission's keywords and Kaggle's free-text rows."""
-    line = line.lstrip(DELIMITERS + '"')
-    return not line.strip() or line[0] in "#!" or bool(keyword(line) or _FREE_TEXT.match(line))
+    @property
+    def needed(self) -> list[Column]:
+        return [column for column in self.columns if not column.optional]
+
+    def __getitem__(self, name: str) -> Column:
+        return {column.name: column for column in (*self.columns, *self.extras)}[name]

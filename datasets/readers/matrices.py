@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
-from cafabench.datasets.arrays import Floats, Ints, Triples
-from cafabench.datasets.readers.columns import SCORE
+from cafabench.datasets.arrays import Floats, Ints, Triples, coded, text_array, to_arrow
+from cafabench.datasets.readers.columns import LABEL, PROTEIN, ROUNDING, SCORE
+from cafabench.datasets.vocabulary import accessions
 from cafabench.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -66,7 +68,8 @@ class Matrix:
             else:
                 row = int(np.searchsorted(values.indptr, wrong, "right")) - 1
                 column = values.indices[wrong]
-            raise InputError(f"{name}, {self.rows[row]} and {self.columns[column]}: {SCORE.fault(stored.flat[wrong])}")
+            cause = SCORE.out_of_bounds(stored.flat[wrong])
+            raise InputError(f"{name}, {self.rows[row]} and {self.columns[column]}: {cause}")
         if scores is not stored:
             values = scores if self.is_dense else type(values)((scores, values.indices, values.indptr), values.shape)
         return Matrix(values, self.rows, self.columns)
@@ -81,8 +84,24 @@ class Matrix:
             kept = slice(None) if self.values.data.all() else self.values.data != 0
             yield row[kept], self.values.indices[kept], self.values.data[kept]
 
-    def blocks(self, name: str) -> Iterator[Triples]:
-        return self.checked(name).entries()
+    def as_annotations(self, name: str) -> tuple[pa.Array, pa.Array]:
+        """The protein and the term of each entry, which must be a label of 0 or 1."""
+        blocks = list(self.checked(name).entries()) or [(np.empty(0, int), np.empty(0, int), np.empty(0))]
+        row, column, label = map(np.concatenate, zip(*blocks, strict=True))
+        if (label < 1 - ROUNDING).any():
+            raise InputError(f"{name} has scores such as {label.min():g}, so it looks like predictions. Give 0 or 1.")
+        return accessions(text_array(self.rows)).take(to_arrow(row)), coded(text_array(self.columns), column)
+
+    def entries_per_row(self, columns: Ints | None = None) -> Ints:
+        """Of a dense matrix: how many entries of each row are not zero, in all columns or in some."""
+        counts = np.zeros(len(self.rows), np.int64)
+        for start, block in _row_blocks(self.values) if columns is None or len(columns) else ():
+            nonzero = (block if columns is None else block[:, columns]) != 0
+            if nonzero.all():
+                counts[start : start + len(block)] = nonzero.shape[1]
+            else:
+                counts[start : start + len(block)] = np.bitwise_count(np.packbits(nonzero, axis=1)).sum(axis=1)
+        return counts
 
 
 def _row_blocks(values: Floats) -> Iterator[tuple[int, Floats]]:
@@ -108,7 +127,9 @@ def as_matrix(source: Any, rows: Ids, columns: Ids) -> Matrix | None:
         if source.ndim != 2 or source.index.nlevels > 1 or not len(source.columns):
             return None
         headings = source.columns.get_level_values(-1)  # `pivot` may leave the score's name above the terms
-        if any(kind.kind not in "biuf" for kind in set(source.dtypes)) or _names_a_role(headings):
+        if any(kind.kind not in "biuf" for kind in set(source.dtypes)):
+            return None
+        if any(role.headed(list(headings)) for role in (PROTEIN, SCORE, LABEL)):
             return None
         values = source.to_numpy(np.float32 if set(source.dtypes) == {np.dtype(np.float32)} else float, na_value=0)
         return Matrix(values, list(map(str, source.index)), list(map(str, headings)))
@@ -118,9 +139,3 @@ def as_matrix(source: Any, rows: Ids, columns: Ids) -> Matrix | None:
         raise InputError("Say what a matrix holds, with rows= (protein ids) and columns= (term ids).")
     values = source.tocsr() if hasattr(source, "tocsr") else as_array(source)
     return Matrix(values, list(map(str, rows)), list(map(str, columns)))
-
-
-def _names_a_role(headings: Iterable[object]) -> bool:
-    from cafabench.datasets.readers.columns import PROTEIN
-
-    return any(column.headed(list(headings)) is not None for column in (PROTEIN, SCORE))

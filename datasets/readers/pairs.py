@@ -2,27 +2,59 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.readers.detection import Row, best_delimiter, detect, find_row
-from cafabench.datasets.readers.layout import Column, Layout, holds_no_data, split
-from cafabench.datasets.readers.tables import stream_text
-from cafabench.datasets.readers.text import FilePath, Text, open_text
-from cafabench.runtime.errors import InputError
+from cafabench.datasets.arrays import Mask, to_arrow, to_numpy
+from cafabench.datasets.readers.columns import Column
+from cafabench.datasets.readers.detection import best_delimiter
+from cafabench.datasets.readers.formats import PAIR_FORMATS
+from cafabench.datasets.readers.layout import Layout, Schema
+from cafabench.datasets.readers.lines import holds_no_data, split
+from cafabench.datasets.readers.rows import matches
+from cafabench.datasets.readers.source import FilePath, TableFile, TableSource
+from cafabench.datasets.readers.tables import stream_table
+from cafabench.datasets.readers.text import open_text
 
 MAX_COMPLEX = 3_000
 STRING_CONFIDENCE = 400  # STRING's "medium confidence", which its own site applies by default
-_A = Column("protein1", "a proteina gene1 genea interactora node1 source bait from id1")
-_B = Column("protein2", "b proteinb gene2 geneb interactorb node2 target prey to id2")
-_CONFIDENCE = Column("combinedscore", bounds=(0, 1000))
-_MITAB = {"a": 0, "b": 1, "other_a": 2, "other_b": 3, "method": 6, "type": 11, "negative": 35}
-_GENETIC = "genetic|MI:0254|MI:0208"  # the method `genetic interference`, and the type `genetic interaction`
-_BIOGRID = ["SWISS-PROT Accessions", "TREMBL Accessions", "Systematic Name", "Official Symbol", "Entrez Gene"]
+
+_KIND = re.compile(r"(?i)(physical|genetic|complex|expression|hic|functional)( interaction| association)?$")
+_SIDES = ("protein1", "protein2")
+_PAIRS = Schema(
+    "the pairs",
+    [
+        Column(_SIDES[0], "a proteina gene1 genea interactora node1 bait id1", "source from", several=True),
+        Column(_SIDES[1], "b proteinb gene2 geneb interactorb node2 prey id2", "target to", several=True),
+    ],
+    [
+        Column(
+            "type", "kind interactiontype experimentalsystemtype",
+            recognises=_KIND.match, optional=True, blank=True, repeats=True,
+        ),
+        Column("method", optional=True, blank=True, repeats=True),
+        Column("negative", optional=True, blank=True, repeats=True),
+        Column("combined_score", bounds=(0, 1000), optional=True),
+    ],
+    PAIR_FORMATS,
+)  # fmt: skip
+
+# By PSI-MI's ids, and by the words that stand for them: `genetic interaction` and its kinds, `genetic interference`.
+_GENETIC = r"(?i)\bgenetic|MI:(0208|0254|079[4-9]|080[0-2]|093[0-7]|2402)|epistasis|synthetic |suppression"
+# Colocalization, functional association, predicted and causal interactions; and a split's own other kinds.
+_NEITHER = r"(?i)colocali[sz]ation|functional|predicted|causal|regulat|MI:(0403|2286|1110|2233)|^(expression|hic)$"
+
+_SPELLINGS = {
+    # For each format, how to take an id from a side's first field, its second and so on: the best spelling first.
+    "biogrid": [r"^([^|]*).*"],
+    "string": [r"^(.*)", r"^\d+\.(.*)"],
+    "mitab": [r"^.*?(?i:uniprot)[^:|]*:([A-Z0-9]+).*", r'^[^:]*:"?([^|("]+).*'],  # an isoform stands for its protein
+}
 
 
 @dataclass(frozen=True)
@@ -43,25 +75,30 @@ class Pairs:
         return cls.of(pair for members in complexes for pair in combinations(sorted(set(members)), 2))
 
 
-def read_pairs(path: FilePath, kind: str = "functional") -> Pairs:
-    """Read a file of pairs, in whichever of the formats its first lines show.
+def read_pairs(source: TableSource, kind: str = "functional") -> Pairs:
+    """Read a table of pairs. If it says which are physical and which genetic, either `kind` takes only its own."""
 
-    BioGRID and MITAB mix physical and genetic interactions. If `kind` is one of the two, the other is left out.
-    """
-    with open_text(path) as text:
-        if row := find_row(text, _headed(Column("biogridinteractionid")), header=True):
-            return _biogrid(text, row, kind)
-        if row := find_row(text, _is_mitab):
-            return _mitab(text, row, kind)
-        if find_row(text, _headed(Column("protein1"), _CONFIDENCE), header=True):
-            return _string(text)
-        rows = _rows(text, detect(text, [_A, _B]))
-        return Pairs([rows[_A.name]], [rows[_B.name]])
+    def pairs(block: pa.Table, layout: Layout) -> Pairs:
+        kept = np.ones(len(block), bool)
+        left_out: Counter[str] = Counter()
+        for reason, applies in _reasons(block, layout, kind).items():
+            left_out[reason] = int(np.count_nonzero(kept & applies))
+            kept &= ~applies
+        rows = block.filter(to_arrow(kept))
+        a, b = (_spellings(rows[side], side, layout) for side in _SIDES)
+        return Pairs(a, b, left_out)
+
+    blocks = list(stream_table(source, _PAIRS, pairs)) or [Pairs.of([])]
+    a, b = (
+        [_joined(parts) for parts in zip(*sides, strict=True)]
+        for sides in zip(*((p.a, p.b) for p in blocks), strict=True)
+    )
+    return Pairs(a, b, sum((block.left_out for block in blocks), Counter()))
 
 
-def read_complexes(path: FilePath) -> Pairs:
+def read_complexes(source: FilePath | TableFile) -> Pairs:
     """Read one complex per line, and pair all its members."""
-    with open_text(path) as text:
+    with open_text(TableFile.of(source)) as text:
         delimiter = best_delimiter([line for line in text.head if not holds_no_data(line)])
         complexes = {n: set(split(line, delimiter)) - {""} for n, line in text.lines() if not holds_no_data(line)}
     for number, members in complexes.items():
@@ -70,65 +107,36 @@ def read_complexes(path: FilePath) -> Pairs:
     return Pairs.within(complexes.values())
 
 
-def _rows(text: Text, layout: Layout) -> pa.Table:
-    return pa.concat_tables(stream_text(text, layout, lambda block: block))
+def _reasons(block: pa.Table, layout: Layout, kind: str) -> dict[str, Mask]:
+    """Why rows are left out, and which."""
+    roles = block.column_names
+    reasons = {}
+    if "negative" in roles:
+        reasons["negative interaction"] = matches(block["negative"], r"(?i)^(true|yes|1)$")
+    if layout.format and "combined_score" in roles:
+        reasons[f"score under {STRING_CONFIDENCE}"] = to_numpy(block["combined_score"]) < STRING_CONFIDENCE
+    if "type" in roles and kind in ("physical", "genetic"):
+        genetic = matches(block["type"], _GENETIC)
+        predicted = np.zeros(len(block), bool)
+        if "method" in roles:
+            genetic |= matches(block["method"], r"(?i)\bgenetic|MI:0254")
+            predicted = matches(block["method"], r"(?i)phylogenetic|gene neighbou?rhood|domain fusion|MI:00(85|57|36)")
+        other = genetic | predicted | matches(block["type"], _NEITHER)
+        reasons[f"not {kind}"] = ~genetic if kind == "genetic" else other
+    return reasons
 
 
-def _first(column: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
-    return pc.replace_substring_regex(column, pattern, r"\1")
+def _spellings(column: pa.ChunkedArray, side: str, layout: Layout) -> list[pa.ChunkedArray]:
+    count = next(len(positions) for role, positions in layout.places.items() if role.name == side)
+    fields = (
+        [pc.list_element(pc.split_pattern(column, "\t"), place) for place in range(count)] if count > 1 else [column]
+    )
+    if not layout.format:
+        return fields
+    return [
+        pc.replace_substring_regex(ids, pattern, r"\1") for pattern in _SPELLINGS[layout.format.name] for ids in fields
+    ]
 
 
-def _headed(*columns: Column) -> Callable[[list[str]], bool]:
-    return lambda fields: all(column.headed(fields) is not None for column in columns)
-
-
-def _has(column: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
-    return pc.match_substring_regex(column, pattern, ignore_case=True)
-
-
-def _of_kind(rows: pa.Table, genetic: pa.ChunkedArray, kind: str) -> tuple[pa.Table, Counter[str]]:
-    if kind not in ("physical", "genetic"):
-        return rows, Counter()
-    kept = rows.filter(pc.equal(genetic, kind == "genetic"))
-    return kept, Counter({f"not {kind}": len(rows) - len(kept)})
-
-
-def _biogrid(text: Text, header: Row, kind: str) -> Pairs:
-    headings = [f"{name} Interactor {side}" for side in "AB" for name in _BIOGRID] + ["Experimental System Type"]
-    columns = [Column(heading, optional=True) for heading in headings]
-    found = {column: at for column in columns if (at := column.headed(header.fields)) is not None}
-    sides = [[column.name for column in found if column.name.endswith(side)] for side in "AB"]
-    if not all(sides) or columns[-1] not in found:
-        raise InputError(f"{text.name} lacks BioGRID's id columns or {headings[-1]}. Download the tab3 format.")
-    rows = _rows(text, header.layout(list(found), list(found.values())))
-    rows, left_out = _of_kind(rows, _has(rows[headings[-1]], "genetic"), kind)
-    a, b = ([_first(rows[name], r"^([^|]*).*") for name in side] for side in sides)
-    return Pairs(a, b, left_out)
-
-
-def _is_mitab(fields: list[str]) -> bool:
-    """Fifteen columns or more, which start with two ids such as uniprotkb:P12345. One may be `-`."""
-    ids = [bool(re.match(r"[\w/ -]+:\S", field)) for field in fields[:2] if field != "-"]
-    return len(fields) >= 15 and any(ids) and all(ids)
-
-
-def _mitab(text: Text, first: Row, kind: str) -> Pairs:
-    positions = {name: at for name, at in _MITAB.items() if at < len(first.fields)}
-    columns = [Column(name, optional=name not in ("a", "b")) for name in positions]
-    read = _rows(text, first.layout(columns, list(positions.values())))
-    rows = read.filter(pc.invert(_has(read["negative"], "true"))) if "negative" in positions else read
-    negative = Counter({"negative interaction": len(read) - len(rows)})
-    rows, left_out = _of_kind(rows, pc.or_(_has(rows["method"], _GENETIC), _has(rows["type"], _GENETIC)), kind)
-    patterns = r"^.*?(?i:uniprot)[^:|]*:([A-Z0-9]+).*", r'^[^:]*:"?([^|("]+).*'  # an isoform stands for its protein
-    a, b = ([_first(rows[name], form) for form in patterns for name in (side, f"other_{side}")] for side in "ab")
-    return Pairs(a, b, negative + left_out)
-
-
-def _string(text: Text) -> Pairs:
-    def confident(block: pa.Table) -> tuple[pa.Table, int]:
-        return block.filter(pc.greater_equal(block["combinedscore"], STRING_CONFIDENCE)), len(block)
-
-    parts = list(stream_text(text, detect(text, [_A, _B, _CONFIDENCE]), confident))
-    rows = pa.concat_tables(kept for kept, _ in parts)
-    a, b = ([rows[side], _first(rows[side], r"^\d+\.(.*)")] for side in (_A.name, _B.name))
-    return Pairs(a, b, Counter({f"score under {STRING_CONFIDENCE}": sum(read for _, read in parts) - len(rows)}))
+def _joined(parts: Sequence[pa.ChunkedArray | list[str]]) -> pa.ChunkedArray:
+    return pa.chunked_array([chunk for part in parts for chunk in getattr(part, "chunks", [])], pa.string())

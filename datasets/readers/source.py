@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import pyarrow as pa
 
+from cafabench.runtime.cache import digest, file_digest
 from cafabench.runtime.notation import parse
 
 if TYPE_CHECKING:
@@ -41,6 +42,40 @@ class TableFile:
         return "standard input" if str(self.path) == "-" else str(self.path)
 
 
+@dataclass(frozen=True)
+class PredictionFiles:
+    """The file, or the several files, that hold one method's predictions."""
+
+    files: tuple[TableFile, ...]
+    by_author: bool = False  # they were joined for their AUTHOR and MODEL lines, and not on request
+
+    def __str__(self) -> str:
+        first, *others = self.files
+        return f"{first} and {len(others)} more" if others else str(first)
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files on disk."""
+        return list(dict.fromkeys(file.path for file in self.files))
+
+    @property
+    def has_folds(self) -> bool:
+        return all("{fold}" in str(path) for path in self.paths)
+
+    def for_fold(self, fold: int) -> PredictionFiles:
+        """With the number in place of `{fold}`."""
+        files = (replace(file, path=Path(str(file.path).replace("{fold}", str(fold)))) for file in self.files)
+        return replace(self, files=tuple(files))
+
+    def checksum(self) -> str:
+        """The SHA-256 of a single plain file; otherwise a digest of the files' contents and how they are read."""
+        contents = {path: file_digest(path) for path in self.paths}
+        first, *others = self.files
+        if not (others or first.settings or first.member):
+            return contents[first.path]
+        return digest([(contents[file.path], file.member, file.settings) for file in self.files])
+
+
 TableSource: TypeAlias = "FilePath | TableFile | pd.DataFrame | pd.Series | pa.Table"
 
 
@@ -49,5 +84,17 @@ def is_file(source: object) -> TypeGuard[FilePath | TableFile]:
 
 
 def name_of(source: object, in_memory: str) -> str:
-    """What messages call a table: its file, or else `in_memory`."""
+    """What messages call a table: its file or files, or else `in_memory`."""
+    if isinstance(source, PredictionFiles):
+        return str(source)
     return str(TableFile.of(source)) if is_file(source) else in_memory
+
+
+def as_table(source: TableSource | Iterable[str] | Mapping[str, object], *names: str) -> TableSource:
+    """A list as a table of one column, and a mapping or a Series as one of two. Tables stay as they are."""
+    if is_file(source) or hasattr(source, "columns"):
+        return source
+    import pandas as pd
+
+    rows = source.items() if len(names) == 2 and hasattr(source, "items") else source
+    return pd.DataFrame(list(rows), columns=list(names))  # type: ignore[arg-type]

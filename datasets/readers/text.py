@@ -1,8 +1,8 @@
-"""Any text file as a stream of whole lines: plain, compressed, zipped or on standard input."""
+"""Any text file as a stream of whole lines: plain, compressed, zipped, a spreadsheet or on standard input."""
 
 import codecs
+import io
 import lzma
-import os
 import sys
 import zipfile
 import zlib
@@ -14,12 +14,13 @@ from typing import IO
 
 from xopen import xopen
 
+from cafabench.datasets.readers.source import FilePath, TableFile
 from cafabench.runtime.errors import InputError
 
 BLOCK = 4 << 20
-_HEAD = 1 << 17
-
-FilePath = str | os.PathLike[str]
+_HEAD = 1 << 17  # bytes, which `Text.head` exceeds only to hold its least number of lines
+_HEAD_LINES = 30
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def decode(block: bytes) -> list[str]:
@@ -40,7 +41,10 @@ class Text:
             raise self.error(1, "this is not UTF-8 text. Save it as plain text in UTF-8.")
         if start[:14].lower().startswith((b"<!doctype", b"<html", b"<?xml", b"<head")):
             raise self.error(1, "this is an HTML or XML page, not data. Download the raw file again.")
-        self.head = decode(self._first[:_HEAD])[: -1 if len(self._first) > _HEAD else None]
+        self._head = self._first[:_HEAD].splitlines(keepends=True)[: -1 if len(self._first) > _HEAD else None]
+        if len(self._head) < _HEAD_LINES:
+            self._head = self._first.splitlines(keepends=True)[:_HEAD_LINES]
+        self.head = decode(b"".join(self._head))
 
     def _read(self, stream: IO[bytes]) -> Iterator[bytes]:
         carry = b""
@@ -58,8 +62,9 @@ class Text:
         if carry:
             yield carry
 
-    def blocks(self) -> Iterator[bytes]:
-        return chain([self._first], self._rest)
+    def blocks(self, skip: int = 0) -> Iterator[bytes]:
+        """Blocks of whole lines, without the first `skip` lines of the head."""
+        return chain([self._first[sum(map(len, self._head[:skip])) :]], self._rest)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Every line with its number."""
@@ -79,19 +84,44 @@ def _explained(name: str) -> Iterator[None]:
         raise InputError(f"{name} is truncated or damaged ({error}). Copy or download it again.") from None
 
 
+def archive_members(path: Path) -> list[str]:
+    """The files in a zip archive, without the hidden ones that systems leave; none if `path` is no archive."""
+    if path.suffix.lower() != ".zip":
+        return []
+    with _explained(str(path)), zipfile.ZipFile(path) as archive:
+        names = sorted(name for name in archive.namelist() if not name.endswith("/"))
+    return [name for name in names if not any(part.startswith((".", "__MACOSX")) for part in Path(name).parts)]
+
+
 @contextmanager
-def open_text(path: FilePath) -> Iterator[Text]:
+def open_text(source: FilePath | TableFile) -> Iterator[Text]:
     """Open a file, or standard input for `-`."""
-    name = "standard input" if str(path) == "-" else str(path)
+    file = source if isinstance(source, TableFile) else TableFile(Path(source))
+    name = str(file)
     with ExitStack() as stack:
         with _explained(name):
-            raw = sys.stdin.buffer if str(path) == "-" else stack.enter_context(Path(path).open("rb"))
-            if Path(path).suffix.lower() in (".zip", ".xlsx"):
-                archive = stack.enter_context(zipfile.ZipFile(raw))
-                files = [file for file in archive.namelist() if not file.endswith("/") and "__MACOSX" not in file]
-                if len(files) != 1:
-                    raise InputError(f"{name} holds {len(files)} files. Unpack it, or save the table as text.")
-                stream = stack.enter_context(archive.open(files[0]))
+            stream = sys.stdin.buffer if str(file.path) == "-" else stack.enter_context(file.path.open("rb"))
+            members = [file.member] if file.member else archive_members(file.path)
+            if file.path.suffix.lower() == ".zip":
+                if len(members) != 1:
+                    raise InputError(f"{name} holds {len(members)} files, where one is needed. Unpack it.")
+                stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(stream)).open(members[0]))
+            if Path(members[0] if members else file.path).suffix.lower() in SPREADSHEETS:
+                stream = _sheet_as_text(stream, name, ",".join(file.settings.get("sheet", [])))
             else:
-                stream = stack.enter_context(xopen(raw, "rb", threads=0))
+                stream = stack.enter_context(xopen(stream, "rb", threads=0))
         yield Text(name, stream)
+
+
+def _sheet_as_text(workbook: IO[bytes], name: str, chosen: str) -> IO[bytes]:
+    import pandas as pd
+    from python_calamine import CalamineError
+
+    try:
+        sheets = pd.read_excel(workbook, None, header=None, dtype=str, keep_default_na=False, engine="calamine")
+    except CalamineError as error:
+        raise InputError(f"{name} is no spreadsheet, or is damaged ({error}). Save it again.") from None
+    filled = [title for title, sheet in sheets.items() if not sheet.empty] or list(sheets)[:1]
+    if chosen not in sheets and (chosen or len(filled) != 1):
+        raise InputError(f"{name} has the sheets {', '.join(filled)}. Name one, as in '{name}[sheet={filled[0]}]'.")
+    return io.BytesIO(sheets[chosen or filled[0]].to_csv(sep="\t", header=False, index=False).encode())

@@ -11,16 +11,15 @@ import world
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cafabench import InputError, read_ontology
+from cafabench import InputError, load_split, read_ontology
 from cafabench.datasets.building.coexpression import most_correlated
 from cafabench.datasets.building.hic import hic_network
 from cafabench.datasets.readers import blocks
 from cafabench.datasets.readers.annotations import read_annotations
-from cafabench.datasets.readers.columns import PROTEIN, SCORE, term_column
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.readers.genome import read_contacts, read_spans
 from cafabench.datasets.readers.pairs import read_complexes, read_pairs
-from cafabench.datasets.readers.tables import read_table
+from cafabench.datasets.readers.predictions import read_all_predictions
 from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.vocabulary import Vocabulary
 
@@ -166,9 +165,9 @@ def test_gpad_2_and_tables_with_codes(file, ontology):
 
 
 @pytest.mark.parametrize("row", ["B\tGO:1000002\tGO:1000003", "B\tGO:1000002; GO:1000003"])
-def test_several_terms_in_a_row_are_refused_not_dropped(file, ontology, row):
-    with pytest.raises(InputError, match="line 2: this row has several terms"):
-        read_annotations(file(f"A\tGO:1000002\n{row}\n"), ontology)
+def test_several_terms_in_a_row_all_count(file, ontology, row):
+    rows = read_annotations(file(f"A\tGO:1000002\n{row}\n"), ontology).rows
+    assert rows.select([0, 1]).to_pydict() == {"protein": list("ABB"), "term": ["GO:1000002"] * 2 + ["GO:1000003"]}
 
 
 def as_saved(rows, title="", **dialect):
@@ -204,7 +203,7 @@ def test_gaf_and_gpad_from_a_spreadsheet(file, ontology, form):
 
 
 def test_a_damaged_first_row_is_no_title(file, ontology):
-    with pytest.raises(InputError, match="line 1: no taxon"):
+    with pytest.raises(InputError, match="line 1: no type"):
         read_annotations(file(gaf("A", "GO:1000002", width=9) + gaf("B", "GO:1000002")), ontology)
 
 
@@ -251,7 +250,7 @@ def test_expression_forms(file):
 
 
 def test_wide_vectors_with_gaps_are_never_read_line_by_line(file, monkeypatch):
-    monkeypatch.delattr(blocks, "_parse_by_line")
+    monkeypatch.delattr(blocks.Parser, "_by_line")
     values = np.random.default_rng(0).normal(size=(5, 1280))
     values[values > 2] = np.nan
     ids, found = read_vectors(file(pd.DataFrame(values, list("abcde")).to_csv(sep="\t", header=False)))
@@ -384,13 +383,13 @@ class TestPublicSamples:
         ]
 
     def test_submissions_and_fasta(self, sample, ontology):
-        columns = [PROTEIN, term_column(ontology), SCORE]
+        ontology = load_split("human").ontology
         path, lines = sample("cafa_submission_TEST1_1_9606.txt.gz")
-        assert read_table(path, columns)["score"].to_pylist() == [float(line.split()[2]) for line in lines[2:-1]]
-        with pytest.raises(
-            InputError, match="line 4: no score"
-        ):  # CAFA-pi ranks proteins for one process, and names no term
-            read_table(sample("cafapi_ZZZ_1_237561_0042710.txt.gz")[0], columns)
+        _, (reading,) = read_all_predictions([path], ontology)
+        expected = [float(line.split()[2]) for line in lines[2:-1] if line.split()[1] in ontology.index]
+        assert (reading.account.rows, reading.scores[0][2].tolist()) == (len(lines) - 3, expected)
+        with pytest.raises(InputError, match="Almost no term"):  # CAFA-pi ranks proteins for one process
+            read_all_predictions([sample("cafapi_ZZZ_1_237561_0042710.txt.gz")[0]], ontology)
         path, lines = sample("uniprot_headers.fasta.gz")
         proteins = read_fasta(path).to_pydict()
         assert proteins["protein"] == [line.split("|")[1] for line in lines if line[0] == ">"]

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cafabench import InputError, read_ontology
-from cafabench.datasets.readers import blocks, tables, text
-from cafabench.datasets.readers.columns import PROTEIN, SCORE, term_column
+from cafabench.datasets.readers import blocks, text
+from cafabench.datasets.readers.predictions import read_all_predictions
 
 ROWS = [
     ("NA", "GO:1000002", 0.5),
@@ -32,7 +32,6 @@ CLEAN = lines("{}\t{}\t{}")
 FORMS = {
     "clean": CLEAN,
     "header": lines("{}\t{}\t{}", ["protein\tterm\tscore"]),
-    "unknown header": lines("{}\t{}\t{}", ["who\twhat\thow sure"]),
     "header as comment": lines("{2}\t{0}\t{1}", ["#Score\tEntryID\tGO term"]),
     "comment with the columns' names": lines("{}\t{}\t{}", ["# the score of each term and protein"]),
     "spaces": lines("{} {} {}"),
@@ -69,8 +68,14 @@ FORMS = {
 
 @pytest.fixture(scope="module")
 def read(files):
-    columns = [PROTEIN, term_column(read_ontology(files / "go.obo")), SCORE]
-    return lambda source: [tuple(row.values()) for row in tables.read_table(source, columns).to_pylist()]
+    ontology = read_ontology(files / "go.obo")
+
+    def rows(source):
+        proteins, (reading,) = read_all_predictions([source], ontology)
+        triples = (triple for block in reading.scores for triple in zip(*block, strict=True))
+        return [(proteins[protein], ontology.terms[term], score) for protein, term, score in triples]
+
+    return rows
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -101,7 +106,7 @@ def test_containers(read, tmp_path):
         (CLEAN.encode()[:-10], "line 4: no score"),
         (gzip.compress(CLEAN.encode())[:-12], "truncated or damaged"),
         (lzma.compress(CLEAN.encode())[:-12], "truncated or damaged"),
-        (b"P1\tGO:1000002\nP2\tGO:1000002\n", "line 1: no score"),
+        (b"P1\tGO:1000002\nP2\tGO:1000002\t0.5\n", "line 1: no score"),
         (b"P1\t\t0.5\n" + CLEAN.encode(), "line 1: no "),
         (lines("{0},{1},{3}").encode(), "line 1: '0,5' is either two fields or a decimal comma"),
         (b'P1,GO:1000002,1,"a\nb"\nP2,GO:1000002,2,c\n', "line 3: the score 2"),
@@ -129,14 +134,14 @@ def test_tables_in_memory_are_checked(read):
     for bad, message in (
         (frame.assign(score=[0, 0, 2, 0]), "row 3"),
         (frame.assign(score=[0, None, 0, 0]), "row 2"),
-        (frame.iloc[:, :2], "columns"),
+        (frame.iloc[:, :1], "columns"),
     ):
         with pytest.raises(InputError, match=message):
             read(bad)
 
 
 def test_a_clean_file_is_never_read_line_by_line(read, tmp_path, monkeypatch):
-    monkeypatch.delattr(blocks, "_parse_by_line")
+    monkeypatch.delattr(blocks.Parser, "_by_line")
     for form in (
         "clean",
         "header",
@@ -170,5 +175,5 @@ def test_both_paths_agree_on_damaged_files(read, tmp_path, form, seed):
         (tmp_path / "a.txt").write_bytes("".join(characters).encode())
         fast = outcome()
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(blocks, "_parse_with_arrow", irregular)
+            patch.setattr(blocks.Parser, "_with_arrow", irregular)
             assert fast == outcome(), "".join(characters)

@@ -1,0 +1,178 @@
+"""The shapes of a plain table of proteins and terms: a row for each pair, lists along each row, or a wide matrix."""
+
+import re
+from dataclasses import dataclass, replace
+
+from cafabench.datasets.readers.cells import TermCells
+from cafabench.datasets.readers.columns import LABEL, PROTEIN, Column, plain
+from cafabench.datasets.readers.layout import Layout, Places, Schema, Top
+from cafabench.datasets.readers.lines import number
+from cafabench.datasets.readers.roles import ask, by_heading, find_roles, first_column, free, has_names, taken
+from cafabench.datasets.readers.rows import NEGATION, QUALIFIER
+
+_ASPECTS = r"(mf|bp|cc|[fpc]|(molecular)?function|(biological)?process|(cellular)?component)o?"
+_ASPECT = re.compile(rf"(go)?(terms?|ids?)?{_ASPECTS}(go)?(terms?|ids?)?")
+_CONTEXT = re.compile(r"with|from|withfrom|withorfrom|annotationextensions?")  # GO's own columns for related terms
+_SCORE_WORD = re.compile(r"score|prob|confiden|pred|ppv|reliab|likelihood")
+_CATEGORY = re.compile(r"[A-Z]{1,3}|[a-z]+[_ ](function|process|component)", re.IGNORECASE)  # an aspect or a code
+
+
+@dataclass(frozen=True)
+class TermTable:
+    """Arranges the columns of predictions, or of annotations."""
+
+    cells: TermCells
+
+    def __call__(self, top: Top, schema: Schema, chosen: Places) -> Layout:
+        term, score = schema["term"], schema["score"]
+        if term not in chosen and (headed := [p for p in free(top, chosen) if self.cells.is_one_term(top.heading(p))]):
+            return _wide(top, schema, chosen, headed)
+
+        places = dict(chosen)
+        holders = [
+            position
+            for position in free(top, chosen)
+            if any(map(term.fits, top.values(position))) and not _CONTEXT.fullmatch(plain(top.heading(position)))
+        ]
+        start = 1 if _is_numbered(top, holders) else first_column(top)
+        open_ended = False
+        if term not in chosen:
+            if has_names(top) and max(holders, default=0) < len(top.headings):
+                places[term] = _headed_terms(top, schema, places, holders)
+            else:
+                places[term] = [start + 1]
+                open_ended = _lists_along_rows(top, schema, places, holders)
+        if open_ended:
+            places = {role: [] for role in (score, *schema.extras)} | places
+        elif score not in chosen:
+            places |= _predicted(top, schema, places) if score in schema.columns else _labelled(top, schema, places)
+        if QUALIFIER not in places and (negating := [p for p in free(top, places) if _negates(top, p)]):
+            places[QUALIFIER] = by_heading(top, schema, QUALIFIER, places) or negating[:1]
+        places = find_roles(top, schema, places, start)
+
+        unscored = not places[score]
+        blank = replace(term, blank=unscored or len(places[term]) > 1)
+        places = {blank if role == term else role: positions for role, positions in places.items()}
+        several = len(places[blank]) > 1 or any(
+            not self.cells.is_one_term(cell) for cell in _terms(top, places[blank], term)
+        )
+        unexpected = [NEGATION] if term in chosen else [NEGATION, self.cells.pattern]
+        if unscored and score not in chosen and not has_names(top):
+            unexpected.append(r"^[01]?[.,]\d+$")
+        lists = open_ended or (unscored and several)
+        return Layout(top, places, None, lists, blank if open_ended else None, "|".join(unexpected))
+
+
+def _terms(top: Top, positions: list[int], term: Column) -> list[str]:
+    return [cell for position in positions for cell in top.values(position) if term.fits(cell)]
+
+
+def _negates(top: Top, position: int) -> bool:
+    return any(re.search(NEGATION, value) for value in top.values(position))
+
+
+def _wide(top: Top, schema: Schema, chosen: Places, scored: list[int]) -> Layout:
+    """A column for each term, in which a gap is no prediction."""
+    matrix = replace(schema["score"], blank=True, several=True, optional=False)
+    places = find_roles(top, Schema(schema.name, [PROTEIN]), {matrix: scored} | chosen)
+    return Layout(top, places | {matrix: scored})
+
+
+def _is_numbered(top: Top, holders: list[int]) -> bool:
+    """Whether the rows of a table without a header start with their numbers, which puts the terms third."""
+    numbers = top.values(0)
+    counted = (list(map(str, range(first, first + len(numbers)))) for first in (0, 1))
+    return (
+        not top.headings
+        and holders[:1] == [2]
+        and numbers in counted
+        and not top.holds_numbers(1)
+        and bool(top.values(1))
+    )
+
+
+def _headed_terms(top: Top, schema: Schema, places: Places, holders: list[int]) -> list[int]:
+    """The one column of terms; or those for each aspect, or numbered ones, each with the scores that follow it."""
+    term = schema["term"]
+    stems = {re.sub(r"\d+", "", plain(top.heading(position))) for position in holders}
+
+    def is_part(position: int) -> bool:
+        heading = plain(top.heading(position))
+        numbered = len(stems) == 1 and heading not in stems and re.sub(r"\d+", "", heading) in stems
+        return (position in holders or not top.values(position)) and (numbered or bool(_ASPECT.fullmatch(heading)))
+
+    parts = list(filter(is_part, free(top, places)))
+    if len(parts) > 1 and set(parts) >= set(holders):
+        scores = [part + 1 for part in parts if _SCORE_WORD.search(plain(top.heading(part + 1)))]
+        return sorted(parts + scores) if len(scores) == len(parts) else parts
+    if len(holders) > 1:
+        raise ask(top, schema, places, term, "has terms in more than one column", ", with term=a,b to read several")
+    return holders or by_heading(top, schema, term, places)
+
+
+def _lists_along_rows(top: Top, schema: Schema, places: Places, holders: list[int]) -> bool:
+    """Whether rows without a header go on with further terms, or with pairs of term and score."""
+    term = schema["term"]
+    (position,) = places[term]
+    if set(holders) <= {position}:
+        return False
+    further = [cell for later in range(position, top.width) for cell in top.values(later)]
+    is_list = all(term.fits(cell) or number(cell.rstrip(",;")) is not None or ":" in cell for cell in further)
+    if not is_list or holders[0] < position or any(map(number, top.values(position))) or max(taken(places)) > position:
+        del places[term]
+        raise ask(
+            top, schema, places, term, f"has no header, and has terms in column {max(holders, key=position.__ne__) + 1}"
+        )
+    return True
+
+
+def _predicted(top: Top, schema: Schema, places: Places) -> Places:
+    """The scores of predictions. A table has none only if no column could hold them."""
+    score = schema["score"]
+    if not has_names(top):
+        filled = (position for position in free(top, places) if position > max(places[schema["term"]]))
+        rest = [position for position in filled if any(row[position] for row in top.rows if position < len(row))]
+        if not any(map(top.holds_numbers, rest)) and all(_is_category(top, position) for position in rest[:1]):
+            return {score: []}
+        return {score: rest[:1]}
+
+    if headed := by_heading(top, schema, score, places):
+        return {score: headed}
+    proteins = places.get(PROTEIN) or PROTEIN.headed(top.headings)
+    others = [position for position in free(top, places) if position not in proteins and top.heading(position)]
+    worded = [position for position in others if _SCORE_WORD.search(plain(top.heading(position)))]
+    numeric = [position for position in others if top.holds_numbers(position)]
+    if (not numeric and not worded) or (numeric == worded and len(numeric) == 1):
+        return {score: numeric}
+    known = places | ({PROTEIN: proteins} if len(proteins) == 1 else {})
+    raise ask(top, schema, known, score, "has no heading that names the score", ", or score=none to give every term 1")
+
+
+def _is_category(top: Top, position: int) -> bool:
+    """Whether a column holds aspects or evidence codes, such as MF, F or IEA, which no one would take for scores."""
+    values = top.values(position)
+    return bool(values) and all(_CATEGORY.fullmatch(value) and value not in ("x", "inf", "Inf") for value in values)
+
+
+def _labelled(top: Top, schema: Schema, places: Places) -> Places:
+    """The column that says which annotations are true, if any. Scores are read too, to be refused unless 0 or 1."""
+    score = schema["score"]
+
+    def labels(position: int) -> list[float | None]:
+        return list(map(LABEL.value, top.values(position)))
+
+    numeric = [position for position in free(top, places) if labels(position) and None not in labels(position)]
+    if has_names(top):
+        named = (position for position in numeric if position < len(top.headings))
+        headed = places.get(LABEL) or LABEL.headed(top.headings, named)
+    else:
+        third = max(places[schema["term"]]) + 1
+        headed = places.get(LABEL) or ([third] if third in numeric and set(labels(third)) <= {0, 1} else [])
+    if len(headed) > 1:
+        raise ask(top, schema, places, LABEL, "has more than one column that may hold the label")
+    scores = [
+        position
+        for position in numeric
+        if score.headed([top.heading(position)]) or any(0 < (value or 0) < 1 for value in labels(position))
+    ]
+    return {LABEL: headed, score: [] if headed else scores[:1]}
