@@ -36,6 +36,11 @@ class Account:
     def rows_left_out(self) -> int:
         return sum(self.left_out.values())
 
+    @property
+    def reasons(self) -> str:
+        """Why rows were left out, with their numbers."""
+        return _listed(self.left_out)
+
     def report(self, name: str) -> None:
         """Tell the user, if there is anything to tell about the table with this name."""
         if phrase := str(self):
@@ -45,7 +50,7 @@ class Account:
         """A phrase for people; empty if every row was scored as it was written."""
         phrases = []
         if self.left_out:
-            phrases.append(f"left out {self.rows_left_out:,} of {self.rows:,} rows ({_listed(self.left_out)})")
+            phrases.append(f"left out {self.rows_left_out:,} of {self.rows:,} rows ({self.reasons})")
         if self.respelled:
             rows = sum(self.respelled.values())
             phrases.append(f"matched the protein of {rows:,} rows in another form ({_listed(self.respelled)})")
