@@ -1,6 +1,5 @@
 """An assessment's resamples and curves as a few plain arrays, to be stored."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from cafabench.leaderboard.records import Assessment, Cell
 from cafabench.metrics.inference import Estimate
 
-Arrays = Mapping[str, NDArray[np.generic]]
+Arrays = dict[str, NDArray[np.generic]]
 
 
 def packed(assessment: Assessment, integer: type[np.signedinteger]) -> Arrays:

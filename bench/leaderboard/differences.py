@@ -26,10 +26,10 @@ class Difference:
 def tested(gaps: Estimate, metric: Metric) -> list[Difference]:
     """Test a stack of paired differences as one family."""
     values, p_values = np.atleast_1d(gaps.value).tolist(), np.atleast_1d(gaps.p_value()).tolist()
-    low, high = (np.atleast_1d(end).tolist() for end in gaps.interval())
+    lows, highs = (np.atleast_1d(end).tolist() for end in gaps.interval())
     return [
-        Difference(value, *ends, p, corrected, _verdict(value, corrected, metric))
-        for value, *ends, p, corrected in zip(values, low, high, p_values, holm(p_values), strict=True)
+        Difference(value, low, high, p, corrected, _verdict(value, corrected, metric))
+        for value, low, high, p, corrected in zip(values, lows, highs, p_values, holm(p_values), strict=True)
     ]
 
 

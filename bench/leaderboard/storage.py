@@ -68,7 +68,9 @@ def _versions() -> dict[str, str]:
 
 def encoded(board: Board, about: Mapping[str, object]) -> tuple[str, Arrays]:
     """The text of `results.json` and the arrays of `resamples.npz`. `about` is added for people who read the JSON."""
-    methods, arrays, means, strata = {}, {}, [], []
+    methods: dict[str, Row] = {}
+    arrays: Arrays = {}
+    means, strata = [], []
     for result in board.ranked:
         assessment = result.assessment
         own_arrays = packed(assessment, np.int8)
@@ -142,7 +144,7 @@ def _results(document: _Document, protocol: Protocol) -> list[tuple[Result, str]
 
 
 def _read_arrays(path: Path) -> dict[str, Arrays]:
-    folders: dict[str, dict[str, Any]] = {}
+    folders: dict[str, Arrays] = {}
     try:
         with np.load(path, allow_pickle=False) as archive:
             for entry, array in archive.items():
@@ -152,4 +154,4 @@ def _read_arrays(path: Path) -> dict[str, Arrays]:
         return {}
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         raise InputError(f"{path} is damaged. Restore it, or delete it: its rows then stay, untested.") from None
-    return dict(folders)
+    return folders

@@ -96,7 +96,9 @@ def plot_curve(
     panel: "Axes", series: int | Look, label: str, x: ArrayLike, y: ArrayLike, mark: tuple[float, float] | None = None
 ) -> None:
     """A curve, perhaps with one marked point."""
-    panel.plot(x, y, label=None if mark else legend_text(label), **style(series) | {"marker": ""})
+    line = style(series)
+    del line["marker"]
+    panel.plot(x, y, label=None if mark else legend_text(label), **line)
     if mark:
         panel.plot(
             *mark, label=legend_text(label), markeredgecolor="white", markeredgewidth=0.4, zorder=3, **style(series)
