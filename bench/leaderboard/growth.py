@@ -36,10 +36,10 @@ def merged(earlier: Sequence[Result], new: Sequence[Result], failed: Mapping[str
             results[result.label] = replace(before, provenance=replace(before.provenance, failed=None))
         else:
             results[result.label] = result
-    draws = {result.assessment.draws for result in new}
-    return [
-        result if not draws or result.assessment.draws in draws else _untested(result) for result in results.values()
-    ]
+    for label, result in results.items():
+        if new and result.assessment.draws != new[0].assessment.draws:
+            results[label] = replace(result, assessment=result.assessment.untested())
+    return list(results.values())
 
 
 def _same_source(first: Provenance, second: Provenance) -> bool:
@@ -70,8 +70,3 @@ def _essence(result: Result) -> object:
         assessment.resamples,
         json.dumps(asdict(provenance), default=str),
     )
-
-
-def _untested(result: Result) -> Result:
-    """A result whose resamples were drawn otherwise keeps its scores and intervals, but cannot be paired."""
-    return replace(result, assessment=replace(result.assessment, estimates={}, draws=""))

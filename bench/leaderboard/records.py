@@ -1,7 +1,7 @@
 """What a run finds out about each method: the records that pass from the runner to the leaderboard."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from cafabench.datasets.arrays import Floats
@@ -55,13 +55,17 @@ class Assessment:
     values: dict[Cell, Values]
     account: Account = field(default_factory=Account)  # of the rows of predictions that were left out
     estimates: dict[Cell, dict[str, Estimate]] = field(default_factory=dict)  # each metric with its resamples
-    draws: str = ""  # identifies the resamples: only assessments that share it can be paired
+    draws: str = ""  # identifies the resamples, which must be the same to be paired; empty if there are none
     curves: dict[Cell, Floats] = field(default_factory=dict)  # `CURVE` by thresholds; NaN where nothing is predicted
 
     @property
     def scores(self) -> list[Row]:
         """One row for each aspect and subset."""
         return [cell.row(values) for cell, values in self.values.items() if cell.is_plain]
+
+    def untested(self) -> "Assessment":
+        """Without resamples it keeps its scores and intervals, but cannot be paired."""
+        return replace(self, estimates={}, draws="")
 
     @property
     def resamples(self) -> int:

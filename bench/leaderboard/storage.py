@@ -118,11 +118,12 @@ def read_board(folder: Path, with_resamples: bool = True) -> Board:
         ) from None
     if is_newer:
         raise InputError(f"{path} has format {stored['format']}. Upgrade cafabench to read it.")
-    arrays = _read_arrays(folder / RESAMPLES) if with_resamples else {}
-    complete = [
-        replace(result, assessment=unpacked(result.assessment, arrays[key])) if key in arrays else result
-        for result, key in results
-    ]
+    if not with_resamples:
+        return Board(document.split, protocol, [result for result, _ in results], folder=folder)
+    arrays, complete = _read_arrays(folder / RESAMPLES), []
+    for result, key in results:
+        assessment = unpacked(result.assessment, arrays[key]) if key in arrays else result.assessment.untested()
+        complete.append(replace(result, assessment=assessment))
     return Board(document.split, protocol, complete, folder=folder)
 
 

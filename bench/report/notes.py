@@ -12,7 +12,7 @@ def marked_label(board: Board, result: Result) -> str:
     """A method's label, with the marks that the notes explain."""
     marks = {
         NEWER_DATA: board.split.may_have_leaked_to(result.provenance),
-        UNTESTED: not result.assessment.estimates,
+        UNTESTED: not result.assessment.draws,
         FAILED: result.provenance.failed is not None,
     }
     return " ".join([result.label, *(mark for mark, applies in marks.items() if applies)])
@@ -42,7 +42,7 @@ def _spread_notes(board: Board) -> Iterator[str]:
 
 
 def method_notes(board: Board) -> Iterator[str]:
-    if not all(result.assessment.estimates for result in board.results):
+    if not all(result.assessment.draws for result in board.results):
         yield (
             f"{UNTESTED} marks rows whose resamples are not stored, such as those of an earlier release. They are "
             "untested until they are run again, and so is every column that one of them leads."

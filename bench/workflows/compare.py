@@ -143,7 +143,7 @@ def _checked_subset(assessor: Assessor, subset: str | None) -> str:
     if not any(cell.stratum == assessor.stratum and subset in (cell.subset, MEAN) for cell in cells):
         strata = dict.fromkeys(cell.stratum for cell in replace(assessor, stratum="", detailed=True).cells if cell.kind)
         raise InputError(
-            f"The {subset} targets of {name} have no stratum {assessor.stratum!r}. "
+            f"{name} has no stratum {assessor.stratum!r} in the subset {subset}. "
             f"Its strata are {', '.join(map(repr, strata))}."
         )
     return subset
