@@ -28,7 +28,7 @@ def aspect_text(aspect: str) -> str:
     """An aspect as a heading names it."""
     if aspect == MEAN:
         return "mean over aspects"
-    return f"{ASPECTS[aspect][0]} ({aspect})" if aspect in ASPECTS else aspect
+    return f"{aspect} ({ASPECTS[aspect][0]})" if aspect in ASPECTS else aspect
 
 
 def subset_text(subset: str) -> str:

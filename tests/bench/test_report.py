@@ -160,7 +160,7 @@ def test_the_address_holds_the_view_through_back_and_reload(page):
     page.find("#sort-method").click()
     page.find("#show-0").click()
     last, link = page.state(), page.driver.current_url
-    assert "AUPR: biological process (BP), no-knowledge targets (n = 30)" in last[1] and first != second != last
+    assert "AUPR: BP (biological process), no-knowledge targets (n = 30)" in last[1] and first != second != last
 
     page.driver.refresh()
     page.wait_for(last)

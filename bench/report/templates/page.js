@@ -73,7 +73,7 @@ function addSortingHeading(head, key, label, view) {
 }
 
 function addInterval(line, score, scale, colour) {
-  const cell = add(line, "td", {}, score?.interval ?? "-");
+  const cell = add(line, "td", { class: "words" }, score?.interval ?? "-");
   if (!score?.interval) return;
   const bar = add(cell, "svg", { width: 110, height: 10, "aria-hidden": true });
   add(bar, "line", { x1: scale(score.low), x2: scale(score.high), y1: 5, y2: 5, stroke: colour, "stroke-width": 2 });
@@ -96,7 +96,7 @@ function drawScores(cell, view) {
   const head = add(add(table, "thead"), "tr"), body = add(table, "tbody");
   addSortingHeading(head, "method", "Method", view);
   addSortingHeading(head, metric, metrics.get(metric).label, view);
-  add(head, "th", { scope: "col" }, "95% interval");
+  add(head, "th", { scope: "col", class: "words" }, "95% interval");
   add(add(head, "th", { scope: "col" }, "Difference"), "small", {}, `from ${against}`);
   add(head, "th", { scope: "col" }, "Its interval");
   add(head, "th", { scope: "col", class: "words" }, "Verdict");
