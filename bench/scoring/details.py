@@ -41,8 +41,8 @@ def by_term(observed: Observed, ontology: Ontology) -> Columns:
     terms = np.flatnonzero(counted.positives)
     return {
         **ontology.table.select(["term", "name"]).take(terms).to_pydict(),
-        "positives": counted.positives[terms].astype(int),
-        "negatives": counted.negatives[terms].astype(int),
+        "positives": counted.positives[terms],
+        "negatives": counted.negatives[terms],
         "auc": counted.term_auc[terms],
     }
 
