@@ -9,10 +9,11 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.metrics.benchmark import Benchmark
@@ -87,10 +88,13 @@ def _draw_batch(seed: int, families: int, first: int) -> Ints:
     return np.array([np.bincount(drawn, minlength=families).astype(np.uint8) for drawn in draws])
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def estimates(observed: Observed, metrics: Iterable[str], resampling: Resampling) -> dict[str, Estimate]:
     """The value and the samples of each of `metrics` that is defined."""
-    from threadpoolctl import threadpool_limits
-
     values = {metric: value_of(metric, observed) for metric in map(metric_named, metrics)}
     defined = {metric: value for metric, value in values.items() if value is not None}
     contributions, members = Contributions(observed), observed.benchmark.members
@@ -99,7 +103,7 @@ def estimates(observed: Observed, metrics: Iterable[str], resampling: Resampling
         measures = Resampled(contributions, times)
         return [metric.compute(measures) for metric in defined]
 
-    with threadpool_limits(1, "blas"):
+    with _thread_pools().limit(limits=1, user_api="blas"):  # the batches have threads of their own
         # Resamples may use fewer thresholds than the score. This shows what that costs, so it can be given back.
         undrawn = computed(np.ones((1, len(members))))
         firsts = range(0, resampling.count, _BATCH)
