@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Triples
 from cafabench.datasets.readers.account import Account
-from cafabench.datasets.readers.matrices import as_matrix
-from cafabench.datasets.readers.predictions import match_predictions
+from cafabench.datasets.readers.matrices import DenseScores, as_matrix
+from cafabench.datasets.readers.predictions import Reading, match_predictions
 from cafabench.datasets.task import Task
 from cafabench.datasets.vocabulary import Vocabulary
 from cafabench.runtime.errors import InputError
@@ -18,28 +18,44 @@ Scores: TypeAlias = csr_array | Floats
 """Targets by terms, sparse or dense."""
 
 _NAME = "the method's result"
+_SPARSE = 0.1  # the share of entries below which a dense matrix is stored as a sparse one
 
 
 def checked_scores(task: Task, returned: object) -> tuple[Scores, Account]:
-    """The scores, dense only if they came so and that is smaller; and what became of a table's rows.
+    """The scores, sparse or dense; and what became of a table's rows.
 
     A pair that was given twice stays twice, for the scorer to keep the higher.
     """
     shape = len(task.target_rows), len(task.terms)
     matrix = as_matrix(returned, task.targets, task.terms)
-    if hasattr(returned, "columns"):
-        ids = Vocabulary.of(task.targets), task.ontology.vocabulary()
-        reading = match_predictions(matrix or returned, task.ontology, *ids, _NAME)
-        return from_blocks(reading.scores, shape), reading.account
+    if isinstance(returned, Reading) or hasattr(returned, "columns"):
+        reading = returned if isinstance(returned, Reading) else read_output(task, matrix or returned)
+        return _compact(reading.scores, shape), reading.account
     if matrix is None:
         raise InputError(
             f"The method returned {type(returned).__name__}, not a DataFrame or a targets-by-terms matrix."
         )
-    matrix = matrix.checked(_NAME)
+    values = matrix.checked(_NAME).values
     if not matrix.is_dense:
-        return csr_array(matrix.values), Account()
-    is_full = np.count_nonzero(matrix.values) * (4 + matrix.values.itemsize) > matrix.values.nbytes
-    return matrix.values if is_full else from_blocks(matrix.entries(), shape), Account()
+        return csr_array(values), Account()
+    return _compact(DenseScores(values, *(np.arange(size, dtype=np.int32) for size in shape)), shape), Account()
+
+
+def _compact(scores: list[Triples] | DenseScores, shape: tuple[int, int]) -> Scores:
+    """Dense scores stay dense unless nearly all are 0, for listing an entry takes several times its own room."""
+    if not isinstance(scores, DenseScores) or np.count_nonzero(scores.values) < _SPARSE * shape[0] * shape[1]:
+        return from_blocks(scores, shape)
+    if all(map(np.array_equal, (scores.proteins, scores.terms), map(np.arange, shape))):
+        return scores.values
+    ordered = np.zeros(shape, scores.values.dtype)
+    for row, term, score in scores:
+        np.maximum.at(ordered.reshape(-1), np.ravel_multi_index((row, term), shape), score)
+    return ordered
+
+
+def read_output(task: Task, table: object) -> Reading:
+    """A table or file of predictions, as positions among the task's targets and terms."""
+    return match_predictions(table, task.ontology, Vocabulary.of(task.targets), task.ontology.vocabulary(), _NAME)
 
 
 def as_scores(task: Task, returned: object) -> csr_array:

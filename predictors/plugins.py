@@ -1,7 +1,6 @@
 """Methods in a user's file. Each file sees the modules of its own folder, and no other plug-in's."""
 
 import sys
-import traceback
 import types
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from cafabench.predictors.registry import Predictor, declared_by
 from cafabench.runtime.cache import digest
-from cafabench.runtime.errors import InputError, describe, keep_traceback
+from cafabench.runtime.errors import InputError, describe, mention_traceback, save_traceback
 from cafabench.runtime.places import library_folders, users_modules
 
 
@@ -46,7 +45,7 @@ class Plugin:
                 sys.modules[module.__name__] = module
                 self.execute(vars(module))
         except (Exception, SystemExit) as error:
-            keep_traceback(self.path.name, traceback.format_exc())
+            mention_traceback(self.path.name, save_traceback())
             raise InputError(f"{self.path} cannot be loaded: {describe(error)}") from error
         if not (methods := declared_by(module)):
             raise InputError(f'{self.path} declares no method. Put @predictor("name") above a function in this file.')

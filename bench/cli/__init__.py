@@ -10,9 +10,11 @@ import typer
 
 import cafabench
 from cafabench.cli import cache, check, compare, embed, leaderboard, predict, run, score, split, study, validate
+from cafabench.cli.repeats import RefusingRepeats
 from cafabench.runtime.errors import InputError, MethodFailed, log
 
 app = typer.Typer(
+    cls=RefusingRepeats,
     help="Benchmark protein function predictors, the CAFA way.",
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -1,6 +1,5 @@
 """Calling one method in this process, as `predict` and `explain` do."""
 
-import traceback
 from dataclasses import replace
 
 from scipy.sparse import csr_array
@@ -10,7 +9,7 @@ from cafabench.datasets.task import Task
 from cafabench.predictors.output import as_scores
 from cafabench.runner.methods import Method
 from cafabench.runner.specs import Spec, resolve_methods
-from cafabench.runtime.errors import InputError, MethodFailed, describe, keep_traceback
+from cafabench.runtime.errors import InputError, MethodFailed, describe, mention_traceback, save_traceback
 from cafabench.runtime.seeding import seeded
 
 
@@ -34,5 +33,5 @@ def scores_of(method: Method, task: Task) -> csr_array:
     except (InputError, OSError):
         raise
     except Exception as error:
-        keep_traceback(method.label, traceback.format_exc())
+        mention_traceback(method.label, save_traceback())
         raise MethodFailed({method.label: describe(error)}) from error

@@ -1,5 +1,6 @@
 """Giving units of work to local cores or to a Dask cluster."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
@@ -71,7 +72,12 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
+    with ExitStack() as stack:
+        # Dask's client logs tracebacks of its own when the scheduler goes, and we say so in one line.
+        logger = logging.getLogger("distributed.client")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+        stack.enter_context(client)
         try:
             yield client.get_executor(pure=False)
         except Exception as error:

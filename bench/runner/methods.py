@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -64,7 +65,9 @@ class Method:
     @property
     def reusable(self) -> bool:
         """Whether `key` covers all that its predictions depend on."""
-        return self.predictor is not None and is_reusable(self.predictor.function)
+        model = self.chosen.get("embeddings") if self.built_in else None
+        may_move = isinstance(model, str) and not os.path.exists(model)  # a model on the hub, whose revision may change
+        return self.predictor is not None and is_reusable(self.predictor.function) and not may_move
 
     @property
     def path(self) -> Path | None:

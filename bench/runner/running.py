@@ -13,7 +13,7 @@ from cafabench.runner.methods import Method
 from cafabench.runner.sending import pack
 from cafabench.runner.units import Failure, Stored, Unit
 from cafabench.runtime.cache import cache_folder, digest
-from cafabench.runtime.errors import keep_traceback, log
+from cafabench.runtime.errors import log, mention_traceback
 from cafabench.runtime.steps import run_folder
 
 
@@ -67,8 +67,7 @@ def run_methods(
                     yield attempt
             elif not attempt.failure:
                 attempt.failure = failure or _NOT_SHARED
-                if attempt.failure.traceback:
-                    keep_traceback(method.label, attempt.failure.traceback)
+                mention_traceback(method.label, attempt.failure.traceback)
                 yield attempt
 
 

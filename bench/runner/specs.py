@@ -4,6 +4,7 @@ import difflib
 import itertools
 import math
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -19,6 +20,7 @@ from cafabench.predictors.parameters import convert
 from cafabench.predictors.plugins import Plugin
 from cafabench.predictors.registry import Predictor, check_name, declared_by, installed, predictor_of
 from cafabench.runner.methods import Method, for_fold, with_settings
+from cafabench.runner.programs import declare, is_command
 from cafabench.runtime.errors import InputError
 from cafabench.runtime.notation import parse
 from cafabench.scoring.sources import PredictionFiles, prediction_files
@@ -53,6 +55,8 @@ def resolve_methods(specs: Iterable[Specs], everything: bool = False) -> list[Me
             if not (predictor := predictor_of(spec)):
                 raise InputError(f'{spec!r} is not a method. Decorate it with @predictor("name").')
             return _grid(predictor, {})
+        if is_command(os.fspath(spec)):
+            return _programs(os.fspath(spec))
         name, settings = parse(os.fspath(spec))
         if name.endswith(".py"):
             plugin, predictors = load(Path(os.path.relpath(name)))
@@ -101,6 +105,17 @@ def _grid(predictor: Predictor, settings: Settings, plugin: Plugin | None = None
             )
         )
     return methods
+
+
+def _programs(spec: str) -> list[Method]:
+    """A command line. It may have brackets of its own, so only a last pair with `key=` in it holds settings."""
+    parts = re.fullmatch(r"(.*?)\s*(\[\s*\w+\s*=[^\[\]]*\])?", spec, re.DOTALL)
+    assert parts
+    settings = parse(f"command{parts[2]}")[1] if parts[2] else {}
+    trained_on, until = (", ".join(settings.pop(key, ())) or None for key in _DECLARED)
+    predictor = predictor_of(declare(parts[1], None, [key for key in settings if key != "name"], trained_on, until))
+    assert predictor
+    return _grid(predictor, settings)
 
 
 def _with_files_joined(entries: Sequence[Method | TableFile]) -> list[Method]:

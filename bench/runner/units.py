@@ -37,7 +37,7 @@ class Unit:
 class Failure:
     reason: str
     unavailable: bool = False  # it lacks some evidence or program, rather than being at fault
-    traceback: str = ""
+    traceback: str = ""  # the file that holds it
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import resource
 import shutil
 import sys
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
@@ -23,7 +22,7 @@ from cafabench.predictors.registry import Predictor, declared_by
 from cafabench.runner.methods import Method
 from cafabench.runner.sending import unpack
 from cafabench.runner.units import Failure, Stored, Unit
-from cafabench.runtime.errors import InputError, Unavailable, describe, log
+from cafabench.runtime.errors import InputError, Unavailable, describe, log, save_traceback, users_frames
 from cafabench.runtime.files import atomic
 from cafabench.runtime.seeding import seeded
 
@@ -97,8 +96,9 @@ def main() -> None:
     try:
         run(pickle.loads((scratch / "unit").read_bytes()), scratch)
     except Exception as error:
-        trace = "" if isinstance(error, InputError) else traceback.format_exc()
-        failure = asdict(Failure(describe(error), isinstance(error, Unavailable), trace))
+        # An InputError says all there is to say, unless a user's code led to it.
+        is_plain = isinstance(error, InputError) and not users_frames(error)
+        failure = asdict(Failure(describe(error), isinstance(error, Unavailable), "" if is_plain else save_traceback()))
     with atomic(scratch / "report") as draft:
         draft.write_text(json.dumps(failure))
     sys.stdout.flush()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import traceback
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -41,22 +40,34 @@ class MethodFailed(RuntimeError):
 
 def describe(error: BaseException) -> str:
     """An exception in one line, with the last place in a user's code that it passed through."""
-    from cafabench.runtime.places import is_users
-
     if isinstance(error, InputError):
         return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if is_users(frame.filename)]
-    place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+    frames = users_frames(error)
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{place}"
 
 
-def keep_traceback(label: str, text: str) -> None:
-    """Write a traceback into the cache, and say where."""
+def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """The places in a user's code that an exception passed through."""
+    from cafabench.runtime.places import is_users
+
+    return [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
+
+
+def save_traceback() -> str:
+    """Write the traceback of the exception in hand into the cache. Returns its path, or "" if the disk refuses."""
     from cafabench.runtime.cache import cache_folder, digest
 
-    path = cache_folder("tracebacks", f"{digest(text)}.txt")
-    with suppress(OSError):  # a full disk must not hide the error itself
+    text = traceback.format_exc()
+    path = cache_folder("tracebacks", f"{digest(text)}.txt").absolute()
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
+    return str(path)
+
+
+def mention_traceback(label: str, path: str) -> None:
+    if path:
         log.warning("The traceback of %s is in %s", label, path)

@@ -44,13 +44,13 @@ def results_folder(kind: str) -> Path:
 @contextmanager
 def run_folder(runs: Path) -> Iterator[Path]:
     """A folder under `runs` for what lasts only one run. Those that killed runs left behind are removed."""
-    folder = runs.absolute() / uuid.uuid4().hex
+    folder = runs.absolute() / f"cafabench-{uuid.uuid4().hex}"
     runs.mkdir(parents=True, exist_ok=True)
-    for other in runs.glob(f"{'[0-9a-f]' * 32}/lock"):
+    for other in runs.glob(f"cafabench-{'[0-9a-f]' * 32}/lock"):
         with suppress(OSError), FileLock(other, timeout=0):
             shutil.rmtree(other.parent)
     # The folder gets its name only once its lock is held, so no other run takes it for abandoned.
-    draft = folder.with_name(f".partial-{folder.name}")
+    draft = folder.with_name(f".partial-{uuid.uuid4().hex}")
     draft.mkdir()
     try:
         with FileLock(draft / "lock"):

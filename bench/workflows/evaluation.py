@@ -2,15 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from cafabench.datasets.readers.account import Account
-from cafabench.datasets.split import Split
-from cafabench.leaderboard import assessor as old_assessor
-from cafabench.leaderboard import results as old_results
 from cafabench.leaderboard.assessment import Assessor, over_seeds
 from cafabench.leaderboard.records import Assessment, Outcome, Provenance, Result
-from cafabench.metrics.protocols import Protocol
 from cafabench.runner.dispatch import Resources
 from cafabench.runner.methods import Method, on_split
 from cafabench.runner.running import Attempt, run_methods
@@ -88,26 +83,3 @@ def _provenance(method: Method) -> Provenance:
         trained_until=method.trained_until,
         notes=method.notes,
     )
-
-
-def evaluate_methods(
-    methods: Sequence[Method],
-    split: Split,
-    protocol: Protocol,
-    seed: int,
-    resources: Resources,
-    resamples: int,
-    metrics: Sequence[str] = (),
-) -> old_results.Outcome:
-    """The former records, until their callers use `evaluate`."""
-    outcome = old_results.Outcome(split, protocol, seed, resamples)
-    assessor = old_assessor.Assessor(split, protocol, seed, resamples, metrics or ["fmax"], False, resources.jobs)
-    methods = on_split(methods, split)
-    parts = {m.label: assessor.assess(m.files_by_fold(split).__getitem__) for m in methods if m.files}
-    for attempt in run_methods([method for method in methods if method.predictor], split, [seed], resources):
-        if attempt.failure:
-            (outcome.skipped if attempt.skipped else outcome.failed)[attempt.method.label] = attempt.failure.reason
-        else:
-            parts[attempt.method.label] = assessor.assess(partial(lambda a, f: a.stored[seed, f].scores(), attempt))
-    outcome.results.extend(old_results.Result(m, cost={}, **parts[m.label]) for m in methods if m.label in parts)
-    return outcome
