@@ -12,6 +12,7 @@ from cafabench.runtime.cache import digest, file_digest
 from cafabench.runtime.errors import InputError
 
 FORMAT = 2
+SUBSETS = ("no-knowledge", "limited-knowledge", "partial-knowledge")
 
 
 class EvidenceSource(TypedDict):
@@ -78,6 +79,7 @@ class About(TypedDict, total=False):
     protocol: str
     default_search: str
     published: list[PublishedRow]
+    backdated_targets: int  # those with a true term that the later annotations themselves date before t0
     reconstruction_shift: float  # the most by which our rebuilt baselines differ from their published rows
 
 
@@ -92,10 +94,8 @@ class Manifest(About):
     searches: dict[str, SearchRecord]
     inputs: list[InputAccount]
     files: dict[str, FileRecord]
-    families: NotRequired[str]  # how they were found
     validation: NotRequired[ValidationRecord]
     validation_of: NotRequired[str]  # the checksum of the split whose validation part this is
-    targets_dated_before_t0: NotRequired[int]
 
 
 def checksum(manifest: Manifest, without: tuple[str, ...] = ()) -> str:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
+from cafabench.datasets.manifest import SUBSETS as SUBSETS
 from cafabench.datasets.manifest import Manifest, PublishedRow, checksum, read_manifest
 from cafabench.datasets.networks import Network
 from cafabench.datasets.ontology import Ontology
@@ -18,7 +19,6 @@ from cafabench.datasets.training import ANNOTATIONS, TrainingData
 from cafabench.runtime.cache import digest
 from cafabench.runtime.errors import InputError
 
-SUBSETS = ("no-knowledge", "limited-knowledge", "partial-knowledge")
 SECRET = ("truth.parquet", "all-code-truth.parquet", "known.parquet", "weights.parquet")
 """What no task may depend on."""
 
@@ -112,7 +112,7 @@ class Split:
 
     @property
     def all_code_truth(self) -> pa.Table | None:
-        """Like the table `truth`, but from the later annotations of any evidence code; None if the split lacks it."""
+        """The targets' later annotations of any evidence code, in every aspect; None if the split lacks them."""
         return self.table("all-code-truth") if self.has_table("all-code-truth") else None
 
     def target_rows(self, fold: int | None = None) -> Ints:

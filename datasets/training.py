@@ -93,10 +93,15 @@ class TrainingData:
         subjects[self.rows] = [position[sequence] for sequence in self.sequences(self.rows)]
         return subjects
 
+    @cached_property
+    def _decoded_hits(self) -> dict[str, Shard]:
+        return {}
+
     def search(self, program: str, rows: Ints, executor: Executor | None = None, jobs: int | None = None) -> Shard:
-        frozen = Shard.from_bytes(self.frozen_hits[program]) if program in self.frozen_hits else None
+        if program in self.frozen_hits and program not in self._decoded_hits:
+            self._decoded_hits[program] = Shard.from_bytes(self.frozen_hits[program])
         queries = list(dict.fromkeys(self.sequences(rows)))
-        return self._database.search(program_named(program), queries, frozen, executor, jobs)
+        return self._database.search(program_named(program), queries, self._decoded_hits.get(program), executor, jobs)
 
     def hits(self, program: str, rows: Ints) -> Hits:
         queries = self.protein_table["sequence"].take(rows).combine_chunks().dictionary_encode().indices

@@ -7,7 +7,10 @@ from typer import Option
 
 METHODS_HELP = "Names such as 'smiss[scaling=one,none]', plug-in files, or prediction files."
 
-Split = Annotated[str, Option(metavar="NAME_OR_PATH", help="human, cafa3, yeast, yeast-cv, or a split's folder.")]
+Split = Annotated[
+    str,
+    Option(metavar="NAME_OR_PATH", help="A name from `bench split list`, or a folder; add :validation for that part."),
+]
 Out = Annotated[Path, Option(metavar="DIR", help="Results go to DIR/<split>/.")]
 Jobs = Annotated[int | None, Option(min=1, max=4096, help="Cores to use.  [default: all]")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the methods and the bootstrap.")]

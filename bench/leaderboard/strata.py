@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cafabench.datasets.arrays import Mask
-from cafabench.datasets.audit import frozen_search, identity_groups, nearest_identity
+from cafabench.datasets.identity import frozen_search, identity_groups, nearest_identity
 from cafabench.datasets.networks import KINDS
 from cafabench.datasets.split import Split
 from cafabench.datasets.task import Task

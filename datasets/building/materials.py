@@ -1,23 +1,27 @@
 """The inputs of a split, matched to its proteins, with an account of every row."""
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
-from cafabench.datasets.arrays import Ints, contiguous
-from cafabench.datasets.dates import checked_date, is_later
+from cafabench.datasets.arrays import Ints, Mask, contiguous
+from cafabench.datasets.dates import checked_date, is_later, last_day
+from cafabench.datasets.manifest import EvidenceSource, InputAccount
+from cafabench.datasets.networks import KINDS
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.annotations import Annotations
 from cafabench.datasets.readers.pairs import Pairs
-from cafabench.datasets.vocabulary import Vocabulary, accession
+from cafabench.datasets.vocabulary import Vocabulary, accession, accessions
 from cafabench.runtime.errors import InputError, log
 
-KINDS = ("physical", "complex", "genetic", "expression", "hic", "functional")
+Names = pa.Array | pa.ChunkedArray | list[str]
 
 
 @dataclass(frozen=True)
@@ -39,53 +43,99 @@ class Materials:
     proteins: pa.Table
     t0: str | None = None
     aliases: Vocabulary | None = None  # other names for the proteins
-    report: list[dict[str, Any]] = field(default_factory=list)
-    sources: list[dict[str, Any]] = field(default_factory=list)
+    report: list[InputAccount] = field(default_factory=list)
+    sources: list[EvidenceSource] = field(default_factory=list)
     pairs: list[tuple[Ints, Ints]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.ids = Vocabulary(contiguous(self.proteins["protein"]))
         self.taxa = self.proteins["taxon"].to_numpy().copy()
 
-    def find(self, names: Any) -> Ints:
+    @cached_property
+    def has_sequence(self) -> Mask:
+        return pc.binary_length(self.proteins["sequence"]).to_numpy() > 0
+
+    def sequences(self, rows: ArrayLike) -> list[str]:
+        return list(self.proteins["sequence"].take(np.asarray(rows, int)).to_pylist())
+
+    def find(self, names: Names) -> Ints:
+        """Each protein's row, or -1."""
         rows = self.ids.find(names)
         return rows if self.aliases is None else np.where(rows < 0, self.aliases.find(names), rows)
 
-    def name_also(self, names: Collection[str], proteins: Collection[str]) -> None:
-        """Let other ids stand for proteins. An id that could mean several stands for none."""
-        known = pd.DataFrame({"name": list(map(accession, names)), "row": self.ids.find(list(proteins))})
+    def name_also(self, names: Iterable[str], proteins: Iterable[str], any_case: bool = False) -> None:
+        """Let other ids stand for proteins, in place of any earlier ones. An ambiguous id stands for none."""
+        spelled = [name.upper() if any_case else accession(name) for name in names]
+        known = pd.DataFrame({"name": spelled, "row": self.ids.find(list(proteins))})
         known = known[known["row"] >= 0].drop_duplicates().drop_duplicates("name", keep=False)
-        self.aliases = Vocabulary(pa.array(known["name"].tolist(), pa.string()), positions=known["row"].to_numpy())
+        respell = pc.utf8_upper if any_case else accessions
+        self.aliases = Vocabulary(pa.array(known["name"].tolist(), pa.string()), respell, known["row"].to_numpy())
 
     def account(self, name: str, kept: int, left_out: Counter[str]) -> None:
+        """Record, and tell, what became of an input's rows."""
         reasons = dict(sorted((reason, int(count)) for reason, count in left_out.items() if count))
         self.report.append({"input": name, "rows": kept + sum(reasons.values()), "kept": kept, "left_out": reasons})
         detail = "".join(f"; {reason}: {count:,}" for reason, count in reasons.items())
         log.info("%s: kept %s of %s rows%s", name, f"{kept:,}", f"{self.report[-1]['rows']:,}", detail)
 
-    def annotations(self, name: str, read: Annotations, ontology: Ontology | None = None) -> pd.DataFrame:
-        """Protein, term and evidence code of the rows that match. Terms are positions in `ontology` if given."""
+    def annotations(self, name: str, blocks: Iterable[Annotations], ontology: Ontology | None = None) -> pd.DataFrame:
+        """The rows that match, as protein, term, evidence code and date. Terms are positions in `ontology` if given.
+
+        Proteins are found by their ids. If no id of the file is the split's, they are found by their synonyms, as SGD's
+        by their ORF names. Each block becomes integers at once, so a file may be far larger than the split.
+        """
         ontology = ontology or self.ontology
-        protein, term = self.find(read.rows["protein"]), ontology.vocabulary().find(read.rows["term"])
-        keep, left_out = np.ones(len(protein), bool), read.left_out.copy()
-        faults = {"no sequence": protein < 0, "unknown term": term < 0, "root term": ontology.is_root[term]}
-        for reason, fault in faults.items():
-            left_out[reason], keep = int((keep & fault).sum()), keep & ~fault
-        self.account(name, int(keep.sum()), left_out)
-        if not keep.any():
-            first = read.rows.slice(0, 1).to_pylist()
-            found = (
-                f"It has {first[0]['protein']} and {first[0]['term']}"
-                if first
-                else "None has the chosen evidence codes"
-            )
+        vocabulary = ontology.vocabulary()
+        left_out: Counter[str] = Counter()
+        by_id, by_synonym, examples = [], [], []
+        total = 0
+        for block in blocks:
+            left_out += block.left_out
+            total += len(block.rows)
+            examples += block.rows.slice(0, 1).to_pylist()
+            if len(matched := _matched(block.rows, self.find(block.rows["protein"]), vocabulary)):
+                by_id.append(matched)
+            if not by_id:
+                by_synonym.append(_matched(block.rows, self._by_synonym(block.rows["synonyms"]), vocabulary))
+        rows = pd.concat(by_id or by_synonym)
+        is_unknown = rows["term"] < 0
+        is_root = ~is_unknown & ontology.is_root[rows["term"]]
+        left_out += Counter(
+            {"no sequence": total - len(rows), "unknown term": is_unknown.sum(), "root term": is_root.sum()}
+        )
+        rows = rows[~is_unknown & ~is_root]
+        self.account(name, len(rows), left_out)
+        if rows.empty:
+            theirs = "It has {protein} and {term}".format(**examples[0]) if examples else "None has the chosen codes"
             ours = f"the split has ids such as {self.ids.names[0]} and {ontology.terms[0]}"
-            raise InputError(f"No row of {name} can be used. {found}; {ours}. Check the files, or give an id map.")
-        rows = read.rows.select(["evidence", "taxon"]).filter(keep).to_pandas()
-        rows = rows.assign(protein=protein[keep], term=term[keep])
+            raise InputError(f"No row of {name} can be used. {theirs}; {ours}. Check the files, or give an id map.")
         unplaced = rows[self.taxa[rows["protein"]] == 0].drop_duplicates("protein")
-        self.taxa[unplaced["protein"]] = unplaced["taxon"].str.extract(r"(\d{1,9})")[0].fillna("0").astype(int)
-        return rows[["protein", "term", "evidence"]].drop_duplicates()
+        self.taxa[unplaced["protein"]] = unplaced["taxon"]
+        return rows.drop(columns="taxon").drop_duplicates()
+
+    def _by_synonym(self, synonyms: pa.ChunkedArray) -> Ints:
+        """For each list of names, the protein that the first of them to match stands for, or -1."""
+        coded = contiguous(synonyms).dictionary_encode()
+        lists = pc.split_pattern(coded.dictionary, "|")
+        matches = pd.DataFrame({"list": pc.list_parent_indices(lists), "protein": self.find(lists.flatten())})
+        first = matches[matches["protein"] >= 0].drop_duplicates("list")
+        proteins = np.full(len(lists), -1)
+        proteins[first["list"]] = first["protein"]
+        return proteins[coded.indices.to_numpy()]
+
+    def until_t0(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
+        """Without the annotations that are dated after t0, which no method could have had."""
+        kept = rows[rows["date"] <= last_day(self.t0)] if self.t0 else rows
+        if len(kept) < len(rows):
+            self.account(f"{name}, by date", len(kept), Counter({f"dated after {self.t0}": len(rows) - len(kept)}))
+        return kept
+
+    def of_codes(self, name: str, rows: pd.DataFrame, codes: Collection[str] | None) -> pd.DataFrame:
+        """The annotations with one of the evidence `codes` (None for any), and those that have no code."""
+        kept = rows if codes is None else rows[rows["evidence"].isin([*codes, ""])]
+        if len(kept) < len(rows):
+            self.account(f"{name}, by code", len(kept), Counter({"other evidence code": len(rows) - len(kept)}))
+        return kept
 
     def of_taxa(self, name: str, rows: pd.DataFrame, taxa: Collection[int]) -> pd.DataFrame:
         """The annotations of some species; all of them if none is given."""
@@ -120,11 +170,41 @@ class Materials:
             "repeat": joins.sum() - len(edges),
         }
         self.account(source.name, len(edges), pairs.left_out + Counter(left_out))
-        self.sources.append(asdict(source) | {"pairs": len(edges)})
+        self.sources.append(
+            EvidenceSource(
+                name=source.name,
+                kind=source.kind,
+                date=source.date,
+                credit=source.credit,
+                admitted=source.admitted,
+                pairs=len(edges),
+            )
+        )
         self.pairs.append((edges >> 32, edges & 0xFFFFFFFF))
 
-    def _first_match(self, spellings: Any) -> Ints:
+    def _first_match(self, spellings: Sequence[Names]) -> Ints:
         rows = self.find(spellings[0])
         for names in spellings[1:]:
             rows = np.where(rows < 0, self.find(names), rows)
         return rows
+
+
+def _matched(rows: pa.Table, proteins: Ints, terms: Vocabulary) -> pd.DataFrame:
+    """The annotation `rows` whose protein was found, as numbers. An unknown term is -1."""
+    rows = rows.filter(proteins >= 0)
+    return pd.DataFrame(
+        {
+            "protein": proteins[proteins >= 0],
+            "term": terms.find(rows["term"]),
+            "evidence": rows["evidence"].to_pandas(),
+            "date": _numbers(rows["date"]),
+            "taxon": _numbers(rows["taxon"]),
+        }
+    )
+
+
+def _numbers(texts: pa.ChunkedArray) -> Ints:
+    """The first whole number in each text, or 0."""
+    coded = contiguous(texts).dictionary_encode()
+    digits = pc.struct_field(pc.extract_regex(coded.dictionary, r"(?P<digits>\d{1,9})"), 0)
+    return digits.cast(pa.int32()).fill_null(0).take(coded.indices).to_numpy()

@@ -14,10 +14,11 @@ def bundled_table(name: str) -> pa.Table:
     return pq.ParquetFile(DATA / f"{name}.parquet").read().combine_chunks()
 
 
+def sequence_pool() -> pa.Table:
+    """Every sequence that the package carries, with the columns of `Split.proteins`."""
+    return pa.concat_tables([bundled_table("human/proteins"), bundled_table("more-proteins")])
+
+
 def newest_ontology() -> Ontology:
     """The most recent GO that the package carries."""
     return Ontology(bundled_table("go-2026"))
-
-
-def bundled_hits(split: str) -> list[Path]:
-    return sorted((DATA / "hits").glob(f"{split}-*.parquet"))

@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
@@ -14,30 +15,38 @@ from cafabench.runtime.progress import progress
 
 HOST = "https://raw.githubusercontent.com"
 TRIES = 3
+TIMEOUT = 30  # seconds of silence from the host
 
 
-def pinned() -> dict[str, str]:
-    """Each file's path on the host, with its SHA-256."""
-    lines = Path(__file__).with_name("files.txt").read_text().splitlines()
-    return dict(line.split(" ") for line in lines)
+@dataclass(frozen=True)
+class PinnedFiles:
+    """For each repository, commit and folder, the SHA-256 of the files there."""
 
+    folders: Mapping[tuple[str, str, str], Mapping[str, str]]
 
-def fetch(name: str) -> Path:
-    """The pinned file with this name, from the cache once it is there."""
-    path, sha256 = next(entry for entry in pinned().items() if entry[0].endswith(f"/{name}"))
-    return download(path, sha256)
+    def fetch(self, name: str) -> Path:
+        """The file whose path ends in `name`, from the cache once it is there."""
+        ((path, sha256),) = (
+            (path, sha256)
+            for folder, files in self.folders.items()
+            for file, sha256 in files.items()
+            if (path := "/".join(filter(None, [*folder, file]))).endswith(f"/{name}")
+        )
+        return download(path, sha256)
 
 
 def download(path: str, sha256: str) -> Path:
+    """The file at `path` under the host or the mirror, from the cache once it is there."""
     base = (os.environ.get("BENCH_MIRROR") or HOST).removeprefix("file://").rstrip("/")
     name = path.rsplit("/")[-1]
+    stored = f"{sha256[:8]}-{name}"
     pooch.get_logger().setLevel("WARNING")
-    files = pooch.create(cache_folder("downloads"), "", registry={name: sha256}, urls={name: f"{base}/{path}"})
+    files = pooch.create(cache_folder("downloads"), "", registry={stored: sha256}, urls={stored: f"{base}/{path}"})
     files.retry_if_failed = TRIES - 1 if "://" in base else 0
     try:
         with ExitStack() as stack:
-            downloader = pooch.HTTPDownloader(progressbar=_Bar(name, stack), chunk_size=1 << 16)
-            return Path(files.fetch(name, downloader=downloader if "://" in base else _copy))
+            downloader = pooch.HTTPDownloader(progressbar=_Bar(name, stack), chunk_size=1 << 16, timeout=TIMEOUT)
+            return Path(files.fetch(stored, downloader=downloader if "://" in base else _copy))
     except ValueError:
         raise InputError(f"{base}/{path} does not have the pinned checksum. Check the mirror or proxy.") from None
     except OSError as error:

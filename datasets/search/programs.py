@@ -1,4 +1,4 @@
-"""The search programs: how each is called and how its output is read.
+"""The search programs: one record for each, with how it is called and how its output is read.
 
 A program sees sequences named by position, so no id or description of a user's can confuse it.
 """
@@ -8,9 +8,9 @@ import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 from cafabench.runtime.errors import InputError, Unavailable
 
@@ -25,29 +25,47 @@ Alignment = tuple[int, int, float, float, float]
 @dataclass(frozen=True)
 class Program:
     name: str
-    package: str | None  # Debian's, or None for a program that runs in this process
+    command: str  # the executable, or the library
     options: str
-    shard: int  # queries per unit of work
-    seconds: float  # CPU time per query and million residues of database
-    index: Callable[[Path], None]
-    align: Callable[["Program", Path, Path, int], Iterator[Alignment]]
+    package: str | None  # Debian's, or None for a library that runs in this process
+    version_flag: str
+    index: Callable[[Path], None]  # prepares a folder that holds db.fasta
+    align: Callable[["Program", Path, Path, int], Iterator[Alignment]]  # given that folder, queries and threads
+    seconds: float  # CPU time for each query and million residues of database
+    shard: int  # queries in a unit of work
+    threaded: bool = False  # it has a high fixed cost and uses cores well, so it gets large shards and all the cores
+    family_options: str = ""  # quicker options that still find the members of a family
 
     @property
     def installed(self) -> bool:
-        return self.package is None or shutil.which(self.name) is not None
+        return self.package is None or shutil.which(self.command) is not None
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether thousands of practice proteins can be searched along with the targets."""
+        return self.seconds < 0.01
 
     def version(self) -> str:
         if self.package is None:
             from importlib.metadata import version
 
-            return version(self.name)
-        flag = "version" if self.name == "diamond" else "-version"
-        return re.findall(r"\d+(?:\.\d+)+", _call([self.name, flag]))[0]
+            return version(self.command)
+        return _version(shutil.which(self.command) or self.command, self.version_flag)
+
+    def cpu_minutes(self, queries: int, residues: int) -> float:
+        """Roughly what a search of a database with this many residues takes."""
+        return self.seconds * queries * residues / 1e6 / 60
+
+
+@cache
+def _version(path: str, flag: str) -> str:
+    return str(re.findall(r"\d+(?:\.\d+)+", _call([path, flag]))[0])
 
 
 def _call(command: Sequence[str], folder: Path | None = None, queries: Path | None = None) -> str:
     # BLAST splits a database path at spaces, so programs run inside the database's folder.
-    text, offline = queries.read_text() if queries else "", os.environ | {"BLAST_USAGE_REPORT": "false"}
+    text = queries.read_text() if queries else ""
+    offline = os.environ | {"BLAST_USAGE_REPORT": "false"}
     done = subprocess.run(command, cwd=folder, input=text, env=offline, capture_output=True, text=True)
     if done.returncode:
         raise InputError(f"{command[0]} failed with exit code {done.returncode}: {done.stderr.strip()[-500:]}")
@@ -76,18 +94,19 @@ def _index_blast(folder: Path) -> None:
 
 
 def _blast(program: Program, folder: Path, queries: Path, threads: int) -> Iterator[Alignment]:
-    command = [program.name, *program.options.split(), "-db", "db", "-outfmt", f"7 {_COLUMNS}"]
+    command = [program.command, *program.options.split(), "-db", "db", "-outfmt", f"7 {_COLUMNS}"]
     return last_rounds(_call(command, folder, queries))
 
 
-def _index_diamond(folder: Path) -> None:
-    _call(["diamond", "makedb", "--in", "db.fasta", "--db", "db", "--quiet"], folder)
-
-
 def _diamond(program: Program, folder: Path, queries: Path, threads: int) -> Iterator[Alignment]:
-    command = ["diamond", "blastp", *program.options.split(), "--db", "db", "--query", str(queries), "--quiet"]
-    command += ["--threads", str(threads), "--tmpdir", str(queries.parent), "--outfmt", "6", *_COLUMNS.split()]
-    return map(_alignment, _call(command, folder).splitlines())
+    # Without --ignore-warnings, a peptide that has only the letters of DNA stops DIAMOND. Its makedb lacks that option.
+    command = ["diamond", "blastp", *program.options.split(), "--db", "db.fasta", "--query", str(queries), "--quiet"]
+    command += ["--ignore-warnings", "--threads", str(threads), "--tmpdir", str(queries.parent)]
+    return map(_alignment, _call([*command, "--outfmt", "6", *_COLUMNS.split()], folder).splitlines())
+
+
+def _no_index(folder: Path) -> None:
+    pass
 
 
 def _phmmer(program: Program, folder: Path, queries: Path, threads: int) -> Iterator[Alignment]:
@@ -95,36 +114,75 @@ def _phmmer(program: Program, folder: Path, queries: Path, threads: int) -> Iter
 
     amino = easel.Alphabet.amino()
 
-    def read(path: Path) -> Any:
+    def read(path: Path) -> easel.DigitalSequenceBlock:
         with easel.SequenceFile(path, "fasta", digital=True, alphabet=amino) as file:
             return file.read_block()
 
     database = read(folder / "db.fasta")
-    for position, query in enumerate(read(queries)):
-        found = plan7.Pipeline(amino, E=MAX_EVALUE).search_seq(query, database)
-        for hit in [hit for hit in found.reported if len(hit.domains)][:MAX_HITS]:
+    for query in read(queries):
+        hits = plan7.Pipeline(amino, E=MAX_EVALUE).search_seq(query, database)
+        for hit in [hit for hit in hits.reported if len(hit.domains)][:MAX_HITS]:
             best = hit.best_domain.alignment
             same = sum(a == b for a, b in zip(best.hmm_sequence.upper(), best.target_sequence.upper(), strict=True))
-            yield position, int(hit.name[1:]), hit.evalue, hit.score, 100 * same / len(best.hmm_sequence)
+            yield int(query.name[1:]), int(hit.name[1:]), hit.evalue, hit.score, 100 * same / len(best.hmm_sequence)
 
 
 _BLAST = f"-evalue {MAX_EVALUE} -max_target_seqs {MAX_HITS} -max_hsps 1"
-_DIAMOND = f"--ultra-sensitive --evalue {MAX_EVALUE} --max-target-seqs 100"
-PROGRAMS = {
-    program.name: program
-    for program in (
-        Program("blastp", "ncbi-blast+", _BLAST, 40, 0.022, _index_blast, _blast),
-        Program("psiblast", "ncbi-blast+", f"{_BLAST} -num_iterations 3", 10, 0.1, _index_blast, _blast),
-        Program("diamond", "diamond-aligner", _DIAMOND, 4000, 0.0015, _index_diamond, _diamond),
-        Program("pyhmmer", None, f"phmmer -E {MAX_EVALUE}, best {MAX_HITS}", 5, 0.08, lambda _: None, _phmmer),
-    )
-}
+_DIAMOND = f"--evalue {MAX_EVALUE} --max-target-seqs 100"
+BLASTP = Program(
+    name="blastp",
+    command="blastp",
+    options=_BLAST,
+    package="ncbi-blast+",
+    version_flag="-version",
+    index=_index_blast,
+    align=_blast,
+    seconds=0.022,
+    shard=40,
+)
+PSIBLAST = replace(
+    BLASTP, name="psiblast", command="psiblast", options=f"{_BLAST} -num_iterations 3", seconds=0.1, shard=10
+)
+DIAMOND = Program(
+    name="diamond",
+    command="diamond",
+    options=f"--ultra-sensitive {_DIAMOND}",
+    package="diamond-aligner",
+    version_flag="version",
+    index=_no_index,
+    align=_diamond,
+    seconds=0.0015,
+    shard=4000,
+    threaded=True,
+    family_options=f"--sensitive {_DIAMOND}",
+)
+# For new sequences: it finds 96% of DIAMOND's hits, and starts in a quarter of the time.
+DIAMOND_QUICK = replace(
+    DIAMOND, name="diamond-quick", options=f"--very-sensitive --algo 1 {_DIAMOND}", seconds=0.0007, shard=1000
+)
+PYHMMER = Program(
+    name="pyhmmer",
+    command="pyhmmer",
+    options=f"phmmer -E {MAX_EVALUE}, best {MAX_HITS}",
+    package=None,
+    version_flag="",
+    index=_no_index,
+    align=_phmmer,
+    seconds=0.08,
+    shard=5,
+)
+PROGRAMS = {program.name: program for program in (BLASTP, PSIBLAST, DIAMOND, DIAMOND_QUICK, PYHMMER)}
 
 
 def program_named(name: str) -> Program:
     if name not in PROGRAMS:
         raise InputError(f"There is no search called {name!r}. Choose one of {', '.join(PROGRAMS)}.")
     return PROGRAMS[name]
+
+
+def fastest_program() -> Program:
+    """Of those that are installed."""
+    return min((program for program in PROGRAMS.values() if program.installed), key=lambda program: program.seconds)
 
 
 def require(program: Program, minutes: float) -> None:

@@ -13,15 +13,33 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cafabench.datasets.arrays import to_numpy
+from cafabench.datasets.manifest import SearchRecord
 from cafabench.datasets.search.programs import Alignment
+from cafabench.runtime.errors import InputError
 
 FORMAT = 1
 COLUMNS = ("query", "subject", "evalue", "bitscore", "identity")
 _ZERO_EVALUE = 40_000
+_BEST_FIRST = [("query", "ascending"), ("evalue", "descending"), ("bitscore", "descending"), ("subject", "ascending")]
 
 
 def sequence_key(sequence: str) -> str:
     return hashlib.blake2b(sequence.encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
+class ShardHeader:
+    """What a file of hits says about itself, which is quick to read."""
+
+    search: SearchRecord
+    queries: list[str]
+
+    @classmethod
+    def of(cls, content: bytes) -> "ShardHeader":
+        header = json.loads(pq.ParquetFile(pa.BufferReader(content)).metadata.metadata[b"cafabench"])
+        if header["format"] > FORMAT:
+            raise InputError(f"These search hits have format {header['format']}. Upgrade cafabench to read them.")
+        return cls(header["search"], header["queries"])
 
 
 @dataclass(frozen=True)
@@ -33,12 +51,12 @@ class Shard:
     `identity` in thousandths.
     """
 
-    search: dict[str, str]  # program, version, options and the database's digest
+    search: SearchRecord
     queries: list[str]  # sequence keys, also of the queries without a hit
     rows: pa.Table
 
     @classmethod
-    def of(cls, search: dict[str, str], queries: Sequence[str], alignments: Sequence[Alignment]) -> "Shard":
+    def of(cls, search: SearchRecord, queries: Sequence[str], alignments: Sequence[Alignment]) -> "Shard":
         query, subject, evalue, bitscore, identity = np.array(alignments, float).reshape(-1, 5).T
         with np.errstate(divide="ignore"):
             exponent = np.minimum(-100 * np.log10(evalue), _ZERO_EVALUE)
@@ -48,12 +66,12 @@ class Shard:
     @classmethod
     def gather(cls, shards: Sequence["Shard"], keys: Sequence[str]) -> "Shard":
         """The hits of the distinct queries `keys`, best first, each from the first shard that has it."""
-        wanted, parts = {key: at for at, key in enumerate(keys)}, []
+        wanted = {key: position for position, key in enumerate(keys)}
+        parts = []
         for shard in shards:
             query = np.array([wanted.pop(key, -1) for key in shard.queries], np.int32)[to_numpy(shard.rows["query"])]
             parts.append(shard.rows.set_column(0, "query", pa.array(query)).filter(query >= 0))
-        order = [(name, "descending" if name in ("evalue", "bitscore") else "ascending") for name in COLUMNS]
-        return cls(shards[0].search, list(keys), pa.concat_tables(parts).sort_by([order[n] for n in (0, 2, 3, 1)]))
+        return cls(shards[0].search, list(keys), pa.concat_tables(parts).sort_by(_BEST_FIRST))
 
     def to_bytes(self) -> bytes:
         about = json.dumps({"format": FORMAT, "search": self.search, "queries": self.queries})
@@ -74,6 +92,6 @@ class Shard:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Shard":
-        file = pq.ParquetFile(pa.BufferReader(content))
-        about = json.loads(file.metadata.metadata[b"cafabench"])
-        return cls(about["search"], about["queries"], file.read().replace_schema_metadata(None))
+        header = ShardHeader.of(content)
+        rows = pq.ParquetFile(pa.BufferReader(content)).read()
+        return cls(header.search, header.queries, rows.replace_schema_metadata(None))

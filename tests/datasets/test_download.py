@@ -1,6 +1,7 @@
 """Downloads, against a server of our own on the loopback address."""
 
 import hashlib
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -56,3 +57,13 @@ def test_a_folder_as_the_mirror(fresh_cache, tmp_path, monkeypatch):
         download("data.tsv", SHA256)
     (tmp_path / "data.tsv").write_bytes(CONTENT)
     assert download("data.tsv", SHA256).read_bytes() == CONTENT
+
+
+def test_a_host_that_never_answers_is_given_up_on(fresh_cache, monkeypatch):
+    monkeypatch.setattr("cafabench.datasets.recipes.download.TIMEOUT", 0.05)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("BENCH_MIRROR", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(InputError, match="Timeout"):
+            download("owner/data.tsv", SHA256)

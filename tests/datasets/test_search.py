@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from cafabench.datasets.readers.fasta import read_fasta
-from cafabench.datasets.search import database, programs
+from cafabench.datasets.search import database, programs, shards
 from cafabench.datasets.search.database import Database
 from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.search.shards import Shard
-from cafabench.runtime.errors import Unavailable
+from cafabench.runtime.errors import InputError, Unavailable
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +19,10 @@ def sequences(files):
 @pytest.mark.parametrize("name", programs.PROGRAMS)
 def test_each_program_finds_the_family(name, program, sequences, tmp_path, monkeypatch):
     monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "with a space"))
-    name == "pyhmmer" or program(name)
-    searched, queries = Database.of(sequences), [sequences[0], "MK", sequences[13], "XXXXXXXXXXUOJBZ"]
-    hits = searched.search(name, queries).rows.to_pandas()
+    name == "pyhmmer" or program(PROGRAMS[name].command)
+    searched = Database.of([*sequences, "AAAACGT"])  # sorted first, and spelled like DNA
+    queries = [sequences[0], "MK", sequences[13], "XXXXXXXXXXUOJBZ", "XXXXXXXXXXXX", "GCCNNGTAC"]
+    hits = searched.search(PROGRAMS[name], queries).rows.to_pandas()
     assert set(hits["query"]) == {0, 2} and not hits.duplicated(["query", "subject"]).any()
     for query, family in ((0, 0), (2, 1)):
         found = hits[hits["query"] == query]
@@ -43,12 +44,12 @@ def test_only_psiblasts_last_round_counts():
 def test_an_interrupted_search_resumes_and_a_damaged_shard_is_redone(sequences, fresh_cache, monkeypatch):
     real, searched, allowed = database.search_shard, [], [2]
 
-    def counted(about, folder, queries, threads):
+    def counted(program, about, folder, queries, threads):
         if not allowed[0]:
             raise KeyboardInterrupt
         allowed[0] -= 1
         searched.extend(queries)
-        return real(about, folder, queries, threads)
+        return real(program, about, folder, queries, threads)
 
     monkeypatch.setattr(database, "search_shard", counted)
     with pytest.raises(KeyboardInterrupt):
@@ -65,6 +66,14 @@ def test_an_interrupted_search_resumes_and_a_damaged_shard_is_redone(sequences, 
 
 
 def test_a_missing_program_says_what_to_install(sequences, monkeypatch):
-    monkeypatch.setitem(programs.PROGRAMS, "blastp", replace(programs.PROGRAMS["blastp"], name="no-such-program"))
+    monkeypatch.setitem(programs.PROGRAMS, "blastp", replace(programs.PROGRAMS["blastp"], command="no-such-program"))
     with pytest.raises(Unavailable, match=r"CPU minutes.*apt install ncbi-blast\+"):
         Database.of(sequences).search(PROGRAMS["blastp"], sequences)
+
+
+def test_hits_of_a_later_format_are_refused(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(shards, "FORMAT", shards.FORMAT + 1)
+        content = Shard.of({}, ["MKV"], []).to_bytes()
+    with pytest.raises(InputError, match="Upgrade cafabench"):
+        Shard.from_bytes(content)

@@ -8,9 +8,10 @@ import world
 
 from cafabench import Evaluator, InputError, load_split, score
 from cafabench.datasets.audit import audit
-from cafabench.datasets.building import freezing
-from cafabench.datasets.building.user_split import Evidence, Recipe, Selection
-from cafabench.datasets.recipes import human
+from cafabench.datasets.building import writing
+from cafabench.datasets.building.evidence import Evidence
+from cafabench.datasets.building.user_split import Recipe, Selection
+from cafabench.datasets.export import export_task
 from cafabench.datasets.split import SUBSETS
 
 BINDING = "GO:0005515"
@@ -87,7 +88,7 @@ def test_folds_hide_their_targets_and_building_twice_gives_the_same_files(recipe
 
 
 def test_clusters_stay_whole(recipe, tmp_path):
-    task = recipe(identity=0.4, cluster_search="pyhmmer", share=0.2).build(tmp_path / "clusters").task()
+    task = recipe(identity=0.4, search="pyhmmer", share=0.2).build(tmp_path / "clusters").task()
     families = {protein[:3] for protein in task.targets}
     assert len(families) == 3 and not families & {protein[:3] for protein in task.annotations.protein}
 
@@ -142,7 +143,7 @@ def test_a_changed_file_is_refused_by_name(toy, tmp_path, name):
 def test_an_interrupted_build_leaves_nothing_and_none_overwrites(recipe, toy, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="exists already"):
         recipe().build(toy.folder)
-    monkeypatch.setattr(freezing, "checksum", lambda manifest: 1 / 0)
+    monkeypatch.setattr(writing, "checksum", lambda manifest: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         recipe().build(tmp_path / "split")
     assert not list(tmp_path.iterdir())
@@ -191,43 +192,102 @@ def test_building_showing_and_running_from_the_command_line(bench, files):
     assert "--later" in bench("split", "build", "temporal", "other", *inputs, code=2).stderr
 
 
-@pytest.mark.parametrize("edition", [5, 6])
-def test_kaggle_folders(bench, files, tmp_path, edition):
-    train, rows = tmp_path / "kaggle/Train", pd.read_csv(files / "before.tsv", sep="\t", names=["EntryID", "term"])
-    world.tsv(
-        train / "train_taxonomy.tsv",
-        [("EntryID", "taxonomyID")] * (edition == 5) + [(name, 77) for name in rows.EntryID.unique()],
-    )
-    rows.assign(aspect="BPO" if edition == 5 else "P").to_csv(train / "train_terms.tsv", sep="\t", index=False)
-    (train / "train_sequences.fasta").write_text(
-        (files / "proteins.fasta").read_text().replace(">", ">sp|").replace(" a ", "|NAME a ")
-    )
-    shutil.copy(files / "go.obo", train / "go-basic.obo")
-    world.tsv(train.parent / ("IA.txt" if edition == 5 else "IA.tsv"), [("GO:1000002", 2.5)])
-    bench("split", "import", "kaggle", "imported")
-    split = load_split(tmp_path / "imported")
+@pytest.mark.parametrize(
+    ("design", "option"),
+    [("random", "--identity=0.3"), ("cluster", "--later-ontology=go.obo"), ("temporal", "--folds=2")],
+)
+def test_an_option_that_does_not_apply_is_refused(bench, files, design, option):
+    inputs = [f"--ontology={files}/go.obo", f"--sequences={files}/proteins.fasta", f"--annotations={files}/before.tsv"]
+    if design == "temporal":
+        inputs += [f"--later={files}/after.tsv", "--t0=2020"]
     assert (
-        set(split.task().taxa[split.target_rows()]) == {77}
-        and len(split.target_rows()) == 15
-        and split.weights().sum() == 2.5
+        f"{option.split('=')[0]} does not apply" in bench("split", "build", design, "s", *inputs, option, code=2).stderr
     )
 
 
-def test_human_is_what_its_recipe_builds(shared, tmp_path):
-    built, bundled = human.build(tmp_path / "human", shared / "open"), load_split("human")
-    assert {name: file["content"] for name, file in built.manifest["files"].items()} == {
-        name: file["content"] for name, file in bundled.manifest["files"].items() if not name.startswith("hits")
+def test_dates_are_checked_against_t0_and_electronic_rows_kept_apart(tmp_path):
+    (tmp_path / "go.obo").write_text(world.obo({"GO:1": [], "GO:2": ["GO:1"], "GO:3": ["GO:1"], BINDING: ["GO:1"]}))
+    (tmp_path / "a.fasta").write_text("".join(f">{protein}\nMKV\n" for protein in "ABCDE"))
+    before = [("A", "GO:2", "IDA", 20120131), ("B", "GO:3", "IDA", 20120201), ("C", "GO:3", "IEA", 20110101)]
+    before += [("D", "GO:2", "IEA", 20130101), ("E", BINDING, "IPI", 20100101)]
+    after = [("B", "GO:3", "IDA", 20120201), ("C", "GO:2", "IDA", 20111231), ("D", "GO:2", "IDA", 20120115)]
+    split = Recipe(
+        tmp_path / "go.obo",
+        [tmp_path / "a.fasta"],
+        [world.gaf(tmp_path / "before.gaf", before)],
+        later=[world.gaf(tmp_path / "after.gaf", after)],
+        t0="2012-01",
+    ).build(tmp_path / "split")
+    assert named(split, "annotations") == {("A", "GO:2", "IDA", 20120131)}
+    assert named(split, "electronic") == {("C", "GO:3", "IEA", 20110101)}
+    assert split.task().targets == ["B", "C", "D"] and split.task().electronic.nnz == 1
+    audited = audit(split)
+    assert (audited["training_rows_dated_after_t0"], audited["targets_with_a_term_dated_before_t0"]) == (2, 1)
+    assert {"only protein binding": 1} in [account["left_out"] for account in split.manifest["inputs"]]
+
+
+def test_a_held_out_target_loses_its_electronic_annotations_too(files, tmp_path):
+    rows = pd.read_csv(files / "before.tsv", sep="\t", header=None).to_numpy()
+    gaf = world.gaf(tmp_path / "a.gaf", [(*row, code, 20200101) for row in rows for code in ("IDA", "IBA")])
+    task = Recipe(files / "go.obo", [files / "proteins.fasta"], [gaf], search="pyhmmer").build(tmp_path / "s").task()
+    assert task.electronic[task.target_rows].nnz == 0 and (task.electronic != task.labels).nnz == 0
+
+
+def test_a_gaf_with_other_ids_is_matched_by_its_synonyms(tmp_path):
+    (tmp_path / "go.obo").write_text(world.obo({"GO:1": [], "GO:2": ["GO:1"], "GO:3": ["GO:1"]}))
+    (tmp_path / "a.fasta").write_text(">YAL001C\nMKV\n>YAL002W\nMKL\n")
+    rows = [("S1", "GO:2", "IDA", 20200101, "YAL001C|TSV115"), ("S2", "GO:3", "IDA", 20200101, "FUN15|YAL002W|YAL001C")]
+    recipe = Recipe(tmp_path / "go.obo", [tmp_path / "a.fasta"], [world.gaf(tmp_path / "a.gaf", rows)], share=0.5)
+    assert {row[:2] for row in named(recipe.build(tmp_path / "s"), "annotations")} == {
+        ("YAL001C", "GO:2"),
+        ("YAL002W", "GO:3"),
     }
 
 
-@pytest.mark.parametrize(
-    ("name", "no_knowledge", "sources"),
-    [("human", [248, 238, 295], 7), ("cafa3", [454, 848, 639], 2), ("yeast", [70, 120, 279], 16)],
-)
-def test_named_splits(request, name, no_knowledge, sources):
-    name == "human" or request.getfixturevalue("shared")
-    split = load_split(name)
-    found = audit(split)
-    assert list(found["sizes"]["no-knowledge"].values()) == no_knowledge and len(split.task().networks) == sources
-    assert found["targets_annotated_in_a_scored_aspect"] == 0
-    assert split.checksum == json.loads((world.ROOT / "leaderboard" / name / "expected.json").read_text())["split"]
+def test_the_audit_names_a_term_that_only_the_targets_have(files, tmp_path):
+    (tmp_path / "go.obo").write_text(
+        (files / "go.obo").read_text() + "\n" + world.obo({"GO:1999999": ["GO:1000001"]})[20:]
+    )
+    screen = "".join(f"P{family:02}09\tGO:1999999\n" for family in range(15))
+    (tmp_path / "after.tsv").write_text((files / "after.tsv").read_text() + screen)
+    recipe = Recipe(
+        tmp_path / "go.obo", [files / "proteins.fasta"], [files / "before.tsv"], later=[tmp_path / "after.tsv"]
+    )
+    (dominant,) = audit(recipe.build(tmp_path / "s"))["dominant_terms"]
+    assert (dominant["term"], dominant["share_of_targets"], dominant["share_of_training"]) == ("GO:1999999", 0.5, 0)
+
+
+def test_families_are_those_that_the_world_was_made_with(toy):
+    targets = toy.target_rows()
+    pairs = set(zip(toy.families[targets], (protein[:3] for protein in toy.task().targets), strict=True))
+    assert len(pairs) == len({family for family, _ in pairs}) == len({made for _, made in pairs}) == 15
+
+
+def test_an_export_has_the_weights_the_hits_and_a_gaf(toy, tmp_path):
+    task = toy.task()
+    export_task(task, tmp_path)
+    assert pd.read_csv(tmp_path / "ia.tsv", sep="\t", header=None)[1].tolist() == pytest.approx(toy.weights())
+    written = pd.read_csv(tmp_path / "hits-blastp.tsv", sep="\t")
+    hits = task.hits("blastp")
+    expected = zip(
+        np.array(task.targets)[hits.query], np.array(task.proteins)[hits.protein], hits.bitscore, strict=True
+    )
+    assert set(expected) == set(
+        map(tuple, written[written["query"].isin(task.targets)][["query", "subject", "bitscore"]].to_numpy())
+    )
+    with (tmp_path / "train.gaf").open() as gaf:
+        assert {(fields[1], fields[4]) for line in gaf if len(fields := line.split("\t")) == 17} == set(
+            map(tuple, task.annotations.to_numpy())
+        )
+
+
+def test_a_split_of_the_first_release_opens_whole(files):
+    split = load_split(world.ROOT / "tests/released/toy")
+    before = pd.read_csv(files / "before.tsv", sep="\t", header=None)
+    task = split.task()
+    assert set(map(tuple, task.annotations.to_numpy())) == set(map(tuple, before.to_numpy()))
+    assert (split.manifest["format"], split.protocol, split.families, task.electronic.nnz) == (1, "cafa", None, 0)
+    assert len(task.targets) == 45 and [network.name for network in task.networks] == ["pairs"]
+    hits = task.hits("psiblast")
+    assert len(set(hits.query)) == 45
+    assert [task.targets[query][:3] for query in hits.query] == [task.proteins[row][:3] for row in hits.protein]

@@ -11,7 +11,7 @@ import slow
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from cafabench import Evaluator, read_ontology
-from cafabench.datasets.task import incidence
+from cafabench.datasets.networks import incidence
 
 
 def evaluator_for(case, folder, known=False, terms=False, **options):

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from cafabench import load_split
-from cafabench.datasets.task import incidence
+from cafabench.datasets.networks import incidence
 
 
 def write(path, **columns):

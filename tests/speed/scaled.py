@@ -9,7 +9,7 @@ from inputs import write
 
 from cafabench import load_split
 from cafabench.datasets.building.designs import Design
-from cafabench.datasets.building.freezing import freeze
+from cafabench.datasets.building.freezing import Draft, freeze
 from cafabench.datasets.building.materials import Materials
 from cafabench.datasets.export import export
 from cafabench.datasets.search.database import Database
@@ -67,7 +67,7 @@ def scaled_split(folder: Path, copies: int, share: float = 1) -> Path:
         rows = pa.Table.from_pandas(table.drop_duplicates(["query", "subject"]), preserve_index=False)
         ready.append(folder.with_name(f"{folder.name}-{program}.parquet"))
         ready[-1].write_bytes(Shard(about, list(keys), rows).to_bytes())
-    freeze(folder, materials, design, {"description": "For timing."}, ready_hits=ready)
+    freeze(folder, Draft(materials, design, {"description": "For timing."}), ready_hits=ready)
     return folder
 
 

@@ -1,6 +1,7 @@
 """A small, invented world for tests: families of similar proteins that share terms and interact."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -8,15 +9,16 @@ import pyarrow as pa
 
 from cafabench import read_ontology
 from cafabench.datasets.building import designs
-from cafabench.datasets.building.freezing import freeze
+from cafabench.datasets.building.freezing import Draft, freeze
 from cafabench.datasets.building.materials import Materials, Source
+from cafabench.datasets.networks import Network
 from cafabench.datasets.readers.annotations import read_annotations
 from cafabench.datasets.readers.fasta import SCHEMA, read_fasta
 from cafabench.datasets.readers.pairs import read_pairs
 from cafabench.datasets.search.database import Database
 from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.search.shards import Shard
-from cafabench.datasets.task import Network, Task
+from cafabench.datasets.task import Task
 from cafabench.datasets.training import ANNOTATIONS, TrainingData
 
 ROOT = Path(__file__).parents[2]
@@ -40,6 +42,33 @@ def tsv(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
     return path
+
+
+def gaf(path, rows):
+    """From protein, term, evidence code, date and, optionally, synonyms."""
+    lines = [
+        (
+            "DB",
+            protein,
+            protein,
+            "enables",
+            term,
+            "PMID:1",
+            code,
+            "",
+            "F",
+            "",
+            "".join(more),
+            "protein",
+            "taxon:9606",
+            date,
+            "DB",
+            "",
+            "",
+        )
+        for protein, term, code, date, *more in rows
+    ]
+    return tsv(path, [("!gaf-version: 2.2",), *lines])
 
 
 def term(aspect, number):
@@ -75,7 +104,7 @@ def build(files, folder, after="after.tsv"):
     ontology = read_ontology(files / "go.obo")
     materials = Materials(ontology, read_fasta(files / "proteins.fasta"), "2020-01-01")
     before, later = (
-        materials.annotations(name, read_annotations(files / name, ontology)) for name in ("before.tsv", after)
+        materials.annotations(name, [read_annotations(files / name, ontology)]) for name in ("before.tsv", after)
     )
     materials.add_evidence(Source("pairs", "physical", "2019"), read_pairs(files / "pairs.tsv"))
     sequences = materials.proteins["sequence"].to_pylist()
@@ -84,7 +113,11 @@ def build(files, folder, after="after.tsv"):
     for path, name in zip(ready, PROGRAMS, strict=True):
         path.write_bytes(Shard(found.search | {"program": name}, found.queries, found.rows).to_bytes())
     design = designs.temporal(materials, before, before, later, ontology)
-    return freeze(folder, materials, design, {"name": "toy"}, ready_hits=ready)
+    # The electronic annotations are a level less specific than the later ones, and cover every third protein.
+    guessed = later[later["protein"] % 3 == 0]
+    guessed = guessed.assign(term=ontology.parents[guessed["term"].to_numpy()].indices, evidence="IEA")
+    design = replace(design, electronic=guessed, all_code_truth=later[later["protein"].isin(design.targets)])
+    return freeze(folder, Draft(materials, design, {"name": "toy"}), ready_hits=ready, families="pyhmmer")
 
 
 def task(ontology, sequences, annotations, targets, networks=(), hits=(), taxa=None, electronic=()):
