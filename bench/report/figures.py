@@ -52,11 +52,12 @@ def figure(
     """Yield one panel for each title, in rows of `height` inches; then add the legend, and save as PNG and PDF."""
     import matplotlib
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     with matplotlib.rc_context(_SETTINGS):  # type: ignore[arg-type]
         columns = min(columns, len(titles))
         rows = math.ceil(len(titles) / columns)
-        canvas = Figure((7.2 if columns > 1 else 5, height * rows), layout="constrained")
+        canvas = Figure((7.2 if columns > 1 else 5, height * rows))
         grid = list(canvas.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey).flat)
         panels = grid[: len(titles)]
         for unused in grid[len(titles) :]:
@@ -70,10 +71,10 @@ def figure(
             leftmost.set_ylabel(y)
         yield panels
         _add_legend(canvas, panels)
+        ConstrainedLayoutEngine().execute(canvas)  # as the figure's own engine, it would draw twice for each format
         for suffix, metadata in _NO_METADATA.items():
             with atomic(path.with_suffix(suffix)) as draft:
                 canvas.savefig(draft, dpi=200, metadata=metadata)
-            canvas.set_layout_engine("none")  # the first format has laid it out
 
 
 def _add_legend(canvas: "Figure", panels: Sequence["Axes"]) -> None:
