@@ -144,11 +144,11 @@ def _mean_and_spread(repeats: Sequence[Values]) -> Values:
     spreads: Values = {}
     for name, numbers in _gathered(repeats).items():
         defined = [number for number in numbers if number is not None]
-        merged[name] = statistics.fmean(defined) if defined else None
+        merged[name] = statistics.mean(defined) if defined else None
         if name in ("n", "folds"):
             merged[name] = round(statistics.fmean(defined))
         if name in METRICS:
-            spreads[f"{name}_sd"] = float(np.std(defined, ddof=1)) if len(defined) > 1 else None
+            spreads[f"{name}_sd"] = statistics.stdev(defined) if len(defined) > 1 else None
     return merged | spreads
 
 

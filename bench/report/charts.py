@@ -1,5 +1,11 @@
 """A leaderboard's figures for print. Each has a panel for every aspect of the headline's subsets."""
 
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +22,39 @@ MOST_METHODS = 20
 
 
 def draw(board: Board, folder: Path) -> None:
-    """Write each figure as PNG and PDF. That by identity needs a split with frozen hits."""
-    _precision(board, folder / "precision-recall")
-    _misinformation(board, folder / "uncertainty-misinformation")
-    _scores(board, folder / "scores")
+    """Write each figure as PNG and PDF into a folder that has none yet. That by identity needs frozen hits."""
+    charts = {"precision-recall": _precision, "scores": _scores, "uncertainty-misinformation": _misinformation}
     if any(cell.kind == "identity" for cell in board.cells):
-        _identity(board, folder / "identity")
+        charts["identity"] = _identity
+
+    def draw_missing(names: Iterable[str]) -> None:
+        for name in names:
+            if not (folder / f"{name}.pdf").exists():
+                charts[name](board, folder / name)
+
+    # Drawing is half the time that adding a row takes, so a second process does half of it.
+    with _meanwhile(lambda: draw_missing(list(charts)[2:])):
+        draw_missing(list(charts)[:2])
+    draw_missing(charts)
+
+
+@contextmanager
+def _meanwhile(work: Callable[[], None]) -> Iterator[None]:
+    """Try `work` in a forked process, where that is safe. The caller must see to whatever it leaves undone."""
+    if sys.platform != "linux" or threading.active_count() > 1:
+        yield
+        return
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about idle threads of libraries
+        child = os.fork()
+    if not child:
+        try:
+            work()
+        finally:
+            os._exit(0)
+    try:
+        yield
+    finally:
+        os.waitpid(child, 0)
 
 
 def _panels(board: Board) -> dict[Cell, str]:

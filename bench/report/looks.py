@@ -5,8 +5,11 @@ import zlib
 from dataclasses import dataclass
 
 # Okabe and Ito's palette without its yellow, then Paul Tol's colours. Both suit colour-blind readers.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933", "#777777")
-_MORE_COLOURS = ("#332288", "#44AA99", "#117733", "#EE3377", "#CC3311", "#AA4499", "#663333", "#EE7733")
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#882255", "#999933", "#777777", "#332288", "#44AA99", "#117733"),
+)
+_USERS_COLOURS = ("#EE2266", "#7B2FF2", "#7A4410", "#C800C8", "#2244FF")  # bright, to stand out among those
 MARKERS = "osD^vP*Xph"
 DASHES = {"-": "", "--": "7 3", "-.": "8 3 2 3", ":": "2 3"}
 """Each line style of matplotlib, as SVG writes it."""
@@ -27,9 +30,8 @@ class Look:
 
 def numbered_look(number: int) -> Look:
     """The look of the series with this number. Past the last marker, markers shift, so that no look repeats."""
-    colours = COLOURS + _MORE_COLOURS
     marker = MARKERS[(number + number // len(MARKERS)) % len(MARKERS)]
-    return Look(colours[number % len(colours)], marker, list(DASHES)[number % len(DASHES)])
+    return Look(COLOURS[number % len(COLOURS)], marker, list(DASHES)[number % len(DASHES)])
 
 
 def look_of(label: str) -> Look:
@@ -39,7 +41,6 @@ def look_of(label: str) -> Look:
         regular = numbered_look(_REGULARS.index(name))
         others = [dash for dash in DASHES if dash != regular.dash]
         return regular if name == label else Look(regular.colour, regular.marker, others[number % len(others)])
-    colours = _MORE_COLOURS[len(_REGULARS) - len(COLOURS) :]
-    number, colour = divmod(number, len(colours))
+    number, colour = divmod(number, len(_USERS_COLOURS))
     number, dash = divmod(number, len(DASHES))
-    return Look(colours[colour], MARKERS[number % len(MARKERS)], list(DASHES)[dash])
+    return Look(_USERS_COLOURS[colour], MARKERS[number % len(MARKERS)], list(DASHES)[dash])

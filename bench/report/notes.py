@@ -27,18 +27,9 @@ def ties_note(board: Board) -> str:
 
 
 def notes(board: Board) -> list[str]:
-    return [*_spread_notes(board), *method_notes(board), *published_notes(board), *board.split.notes]
-
-
-def _spread_notes(board: Board) -> Iterator[str]:
-    if board.split.folds > 1:
-        yield f"Scores are means over {board.split.folds} folds; ± is their standard deviation."
-    for result in board.ranked:
-        if len(seeds := result.provenance.seeds) > 1:
-            yield (
-                f"{result.label} is the mean over {len(seeds)} seeds. Its ± is their standard deviation, "
-                "which its intervals and tests allow for."
-            )
+    folds = board.split.folds
+    spread = [f"Scores are means over {folds} folds; ± is their standard deviation."] if folds > 1 else []
+    return [*spread, *method_notes(board), *published_notes(board), *board.split.notes]
 
 
 def method_notes(board: Board) -> Iterator[str]:
@@ -47,23 +38,32 @@ def method_notes(board: Board) -> Iterator[str]:
             f"{UNTESTED} marks rows whose resamples are not stored, such as those of an earlier release. They are "
             "untested until they are run again, and so is every column that one of them leads."
         )
-    labels_of: dict[str, list[str]] = {}
+    labels_of: dict[tuple[str, str], list[str]] = {}
     for result in board.ranked:
-        label, about = result.label, result.provenance
-        if about.trained_on or about.trained_until:
-            date = f"until {about.trained_until}" if about.trained_until else "undated"
-            claim = f"{label} was trained on {about.trained_on or 'outside data'} ({date})"
-            is_risky = board.split.may_have_leaked_to(about)
-            yield (
-                f"{NEWER_DATA} {claim}, which may be newer than the split's training data." if is_risky else f"{claim}."
-            )
-        if about.failed is not None:
-            yield f"{label} failed when it was last run, so its row is from an earlier run: {about.failed}"
-        if account := str(result.assessment.account):
-            yield f"{label}: {account}."
-        for note in about.notes:
-            labels_of.setdefault(note, []).append(label)
-    yield from (f"{', '.join(labels)}: {note}" for note, labels in labels_of.items())
+        for marked_sentence in _about(board, result):
+            labels_of.setdefault(marked_sentence, []).append(result.label)
+    for (mark, sentence), labels in labels_of.items():
+        yield f"{mark} {', '.join(labels)}: {sentence}".lstrip()
+
+
+def _about(board: Board, result: Result) -> Iterator[tuple[str, str]]:
+    """Sentences about one method, each after the mark that it explains, if any."""
+    method = result.provenance
+    if len(method.seeds) > 1:
+        spread = "± is their standard deviation, which intervals and tests allow for"
+        yield "", f"the mean over {len(method.seeds)} seeds; {spread}."
+    if method.trained_on or method.trained_until:
+        date = f"until {method.trained_until}" if method.trained_until else "undated"
+        claim = f"trained on {method.trained_on or 'outside data'} ({date})"
+        if board.split.may_have_leaked_to(method):
+            yield NEWER_DATA, f"{claim}, which may be newer than the split's training data."
+        else:
+            yield "", f"{claim}."
+    if method.failed is not None:
+        yield "", f"the scores are from an earlier run, since the last one failed: {method.failed}"
+    if account := str(result.assessment.account):
+        yield "", f"{account}."
+    yield from (("", note) for note in method.notes)
 
 
 def published_notes(board: Board) -> Iterator[str]:

@@ -76,8 +76,10 @@ def _notes(boards: Sequence[Board]) -> Iterator[str]:
         sentences = list(method_notes(board))
         if renamed := [result.label for result in board.ranked if board.common_name(result) != result.label]:
             sentences.append(f"The split's own search was used: {', '.join(renamed)}.")
-        if any(len(result.provenance.seeds) > 1 for result in board.results):
-            sentences.append("± is the standard deviation over seeds.")
+        if board.split.folds > 1:
+            sentences.append(f"Scores are means over {board.split.folds} folds.")
+        if board.split.targets_without_sequence:
+            sentences.append(f"{board.split.targets_without_sequence:,} targets have no sequence, but are scored.")
         if board.headline.subset == MEAN:
             sentences.append("Scores are means over the knowledge subsets, which are scored apart.")
         for sentence in sentences:
