@@ -20,12 +20,16 @@ from .runtime.errors import MethodFailed as MethodFailed
 from .scoring.evaluator import Evaluator as Evaluator
 from .scoring.score import score as score
 from .studies.gmup.database import open_gmup_database as open_gmup_database
+from .workflows.blend import Blend as Blend
+from .workflows.blend import blend as blend
 from .workflows.changes import Change as Change
 from .workflows.changes import CheckReport as CheckReport
 from .workflows.check import ScoresChanged as ScoresChanged
 from .workflows.check import check as check
 from .workflows.compare import compare as compare
 from .workflows.compare import latex_ablation as latex_ablation
+from .workflows.errors import ErrorReport as ErrorReport
+from .workflows.errors import errors as errors
 from .workflows.holdout import hold_out as hold_out
 from .workflows.leaderboard import latex_table as latex_table
 from .workflows.leaderboard import remove_from_leaderboard as remove_from_leaderboard

@@ -9,7 +9,21 @@ from typing import Annotated
 import typer
 
 import cafabench
-from cafabench.cli import cache, check, compare, embed, leaderboard, predict, run, score, split, study, validate
+from cafabench.cli import (
+    blend,
+    cache,
+    check,
+    compare,
+    embed,
+    errors,
+    leaderboard,
+    predict,
+    run,
+    score,
+    split,
+    study,
+    validate,
+)
 from cafabench.cli.repeats import RefusingRepeats
 from cafabench.runtime.errors import InputError, MethodFailed, log
 
@@ -22,7 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     no_args_is_help=True,
 )
-for commands in (run, score, compare, check, predict, validate, embed):
+for commands in (run, score, compare, blend, errors, check, predict, validate, embed):
     app.add_typer(commands.app)
 app.add_typer(leaderboard.app, name="leaderboard")
 app.add_typer(split.app, name="split")

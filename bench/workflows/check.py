@@ -1,7 +1,6 @@
 """Guarding scores: run methods afresh, and compare with `expected.json`."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from cafabench.runner.specs import Specs, flattened, resolve_methods
 from cafabench.runtime.cache import cache_folder
 from cafabench.runtime.errors import InputError, MethodFailed
 from cafabench.runtime.files import write_text
+from cafabench.runtime.steps import run_folder
 from cafabench.workflows.changes import TOLERANCE, Change, CheckReport, in_order, score_changes, setting_changes
 from cafabench.workflows.evaluation import evaluate
 from cafabench.workflows.expectations import Entry, Expectations
@@ -151,10 +151,9 @@ def _run_afresh(
     """An empty folder of results keeps every stored prediction and shared step out of reach."""
     if not methods:
         return Outcome(split, protocol)
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix="check-") as empty:
+    with run_folder(cache_folder("runs")) as empty:
         assessor = Assessor(split, protocol, jobs=resources.jobs)
-        return evaluate(methods, assessor, [seed], replace(resources, results=Path(empty)))
+        return evaluate(methods, assessor, [seed], replace(resources, results=empty))
 
 
 def _entries(outcome: Outcome, methods: Sequence[Method], project: Path) -> dict[str, Entry]:

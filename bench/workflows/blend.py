@@ -1,0 +1,217 @@
+"""Combining methods or prediction files into one, as a row of the leaderboard or as a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from cafabench.annotation.competitions import competition_named
+from cafabench.annotation.submissions import submission
+from cafabench.blending import members
+from cafabench.blending.mixture import Mixture, weighted_mean
+from cafabench.blending.weights import fitted, normalised
+from cafabench.datasets.catalog import load_split
+from cafabench.datasets.dates import is_later
+from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.readers.obo import read_ontology
+from cafabench.datasets.readers.source import FilePath
+from cafabench.datasets.split import Split
+from cafabench.leaderboard.assessment import Assessor
+from cafabench.leaderboard.board import Board
+from cafabench.leaderboard.records import Outcome, Provenance, Result
+from cafabench.metrics.protocols import Protocol, protocol_named
+from cafabench.predictors.registry import check_name
+from cafabench.runner.methods import Method, for_fold, on_split
+from cafabench.runner.specs import Specs, resolve_methods
+from cafabench.runner.writing import as_table, write_predictions
+from cafabench.runtime.errors import InputError, log
+from cafabench.runtime.files import check_output, open_output
+from cafabench.scoring.evaluator import Evaluator
+from cafabench.scoring.reference import OntologySource, SplitSource
+from cafabench.workflows.leaderboard import check_destination, publish
+from cafabench.workflows.run import RESAMPLES
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """What `blend` made.
+
+    Attributes:
+        label: Its name on the leaderboard.
+        weights: Each member's share, by its label. They sum to 1.
+    """
+
+    label: str
+    weights: dict[str, float]
+    folds: list[Mixture] = field(repr=False)
+    board: Board | None = field(default=None, repr=False)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Its rows of the leaderboard, with the columns that `run` returns. It is empty without a split."""
+        return pd.DataFrame(self.board.own_rows if self.board else [])
+
+    def predictions(self, fold: int = 0) -> pd.DataFrame:
+        """The columns `protein`, `term` and `score`, with every ancestor listed."""
+        mixture = self.folds[fold]
+        return as_table(mixture.proteins, mixture.mean(list(self.weights.values())), mixture.ontology).to_pandas()
+
+
+def blend(
+    *methods: Specs,
+    weights: Sequence[float] | None = None,
+    fit: bool = False,
+    validation: Sequence[FilePath] = (),
+    split: SplitSource | None = None,
+    ontology: OntologySource | None = None,
+    name: str | None = None,
+    output: FilePath | None = None,
+    format: str = "table",
+    author: str = "cafabench",
+    out: FilePath | None = None,
+    protocol: str | Protocol | None = None,
+    seed: int = 0,
+    resamples: int = RESAMPLES,
+    jobs: int | None = None,
+) -> Blend:
+    """Combine methods or prediction files: propagate each one's scores, and take their weighted mean.
+
+    Args:
+        methods: Two or more methods or prediction files, as for `run`.
+        weights: One for each, in order. Only their ratios matter. The default is equal weights.
+        fit: Choose the weights that score best on the split's validation part.
+        validation: With `fit`, for each prediction file among `methods`, its counterpart on the validation part.
+        split: The split to run and score on. The default is `human`, unless you give an `ontology`.
+        ontology: An OBO file, to blend files that belong to no split, such as submissions. Nothing is scored then.
+        name: The blend's label. The default spells out the weights.
+        output: A file for the blended predictions. On a split with several folds its name must hold `{fold}`.
+        format: That of `output`: a `table` (TSV, CSV or Parquet, by its name), or a `kaggle` or `cafa` submission.
+        author: The team's name, for a `cafa` submission.
+        out: A folder whose leaderboard gets the blend as a row. Without it no leaderboard is written.
+        protocol: The scoring rules, whose headline `fit` optimises. The default is the split's.
+        seed: The methods' seed.
+        resamples: For the bootstrap's intervals.
+        jobs: How many cores to use. The default is all.
+
+    Returns:
+        The blend, with its weights, scores and predictions.
+
+    Examples:
+        >>> mixed = blend("blast-knn", "prior[top=50]", weights=[3, 1], resamples=100)
+        >>> mixed.label
+        '0.75 blast-knn + 0.25 prior[top=50]'
+        >>> mixed.predictions().columns.tolist()
+        ['protein', 'term', 'score']
+    """
+    _check_options(weights, fit, validation, split, ontology, output, format)
+    if name is not None:
+        check_name(name)
+    chosen = resolve_methods(methods)
+    split = None if ontology is not None else load_split("human" if split is None else split)
+    chosen = on_split(chosen, split) if split else chosen
+    if len(chosen) < 2:
+        raise InputError("Name at least two different methods or files to blend.")
+    shares = normalised([1] * len(chosen) if weights is None else weights, len(chosen))
+    paths = [] if output is None else _output_paths(output, chosen, split, [ontology, *validation])
+
+    notes = []
+    if split is None:
+        terms = ontology if isinstance(ontology, Ontology) else read_ontology(ontology)
+        folds = [members.from_files(chosen, terms, jobs)]
+    else:
+        rules = protocol_named(protocol, split.protocol)
+        check_destination(out, split, rules)
+        if fit:
+            part = split.validation()
+            (mixture,) = members.on_folds(members.for_validation(chosen, validation, part), part, seed, jobs)
+            shares = _fit(mixture, Evaluator(split=part, protocol=rules, jobs=jobs))
+            notes.append(f"{_formula(chosen, shares)} was fitted on {part.name}.")
+        folds = members.on_folds(chosen, split, seed, jobs)
+
+    for path, mixture in zip(paths, folds, strict=False):
+        _write(path, mixture, shares, format, author)
+    labels = [method.label for method in chosen]
+    result = Blend(name or _formula(chosen, shares), dict(zip(labels, shares, strict=True)), folds)
+    if split is None:
+        return result
+    provenance = replace(_provenance(chosen, shares), named=name is not None, seeds=(seed,), notes=tuple(notes))
+    assessment = Assessor.for_leaderboard(split, rules, resamples, jobs).assess(result.predictions)
+    return replace(result, board=publish(Outcome(split, rules, [Result(result.label, assessment, provenance)]), out))
+
+
+def _check_options(
+    weights: Sequence[float] | None,
+    fit: bool,
+    validation: Sequence[FilePath],
+    split: SplitSource | None,
+    ontology: OntologySource | None,
+    output: FilePath | None,
+    format: str,
+) -> None:
+    if fit and weights is not None:
+        raise InputError("Give --weights or --fit, not both.")
+    if validation and not fit:
+        raise InputError("--validation names the files to fit the weights on. Add --fit, or leave it out.")
+    if ontology is not None and (split is not None or fit):
+        raise InputError("--ontology is for files that belong to no split, so it goes with neither --split nor --fit.")
+    if format != "table":
+        competition_named(format)
+        if output is None:
+            raise InputError("--format is that of the file to write. Name one with --output.")
+
+
+def _output_paths(output: FilePath, methods: Sequence[Method], split: Split | None, others: list[object]) -> list[Path]:
+    """One for each fold. They are checked against the inputs now, so that a mistake does not cost a run."""
+    folds = split.folds if split else range(1)
+    if len(folds) > 1 and "{fold}" not in os.fspath(output):
+        raise InputError(f"The split has {len(folds)} folds. Put {{fold}} in the name {output}.")
+    paths = [for_fold(Path(output), fold) for fold in folds]
+    files = [method.files.for_fold(fold).paths for method in methods if method.files for fold in folds]
+    plugins = [method.path for method in methods]
+    for path in paths:
+        check_output(path, [files, plugins, others, split and split.folder])
+    return paths
+
+
+def _fit(mixture: Mixture, evaluator: Evaluator) -> list[float]:
+    protocol = evaluator.protocol
+    propagated = mixture.propagated()
+
+    def figure(weights: list[float]) -> float | None:
+        blended = evaluator.read(weighted_mean(propagated, weights), rows=mixture.proteins)
+        return protocol.headline_figure(evaluator.scores(blended, auc=protocol.metric.area))
+
+    best = fitted(len(propagated), lambda weights: protocol.metric.rank_key(figure(weights)))
+    log.info("The fitted blend has a mean %s of %.4f on the validation part.", protocol.metric.label, figure(best))
+    return best
+
+
+def _write(path: Path, mixture: Mixture, weights: list[float], format: str, author: str) -> None:
+    if format == "table":
+        write_predictions(path, mixture.batches(weights), mixture.ontology)
+    else:
+        with open_output(path) as file:
+            file.writelines(
+                map(str.encode, submission(mixture.batches(weights), mixture.ontology, format, author=author))
+            )
+
+
+def _formula(methods: Sequence[Method], weights: Sequence[float]) -> str:
+    return " + ".join(f"{weight:.3g} {method.label}" for method, weight in zip(methods, weights, strict=True))
+
+
+def _provenance(methods: Sequence[Method], weights: Sequence[float]) -> Provenance:
+    """A blend has seen whatever outside data its members have. It is undated if any of that is."""
+    declared = [method for method in methods if method.trained_on or method.trained_until]
+    dates = [method.trained_until for method in declared if method.trained_until]
+    latest = next((date for date in dates if not any(is_later(other, date) for other in dates)), None)
+    return Provenance(
+        summary=f"A blend: {_formula(methods, weights)}.",
+        parameters={method.label: weight for method, weight in zip(methods, weights, strict=True)},
+        trained_on=", ".join(dict.fromkeys(method.trained_on or "outside data" for method in declared)) or None,
+        trained_until=latest if len(dates) == len(declared) else None,
+    )
