@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
-from cafabench.datasets.manifest import SUBSETS as SUBSETS
 from cafabench.datasets.manifest import Manifest, PublishedRow, checksum, read_manifest
 from cafabench.datasets.networks import Network
 from cafabench.datasets.ontology import Ontology

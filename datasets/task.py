@@ -12,9 +12,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
-from cafabench.datasets.networks import INTERACTIONS as INTERACTIONS
 from cafabench.datasets.networks import Network
-from cafabench.datasets.networks import incidence as incidence
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.search.hits import Hits
 from cafabench.datasets.search.shards import Shard

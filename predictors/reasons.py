@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from cafabench.datasets.arrays import Floats
-    from cafabench.datasets.task import Hits, Task
+    from cafabench.datasets.search.hits import Hits
+    from cafabench.datasets.task import Task
 
 
 class Reason(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-METHODS_HELP = "Names such as 'smiss[scaling=one,none]', plug-in files, or prediction files."
+METHODS_HELP = "Names such as 'smiss[scaling=one,none]', plug-in files, prediction files, or a command with {output}."
 
 Split = Annotated[
     str,
@@ -13,9 +13,11 @@ Split = Annotated[
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="Results go to DIR/<split>/.")]
 Jobs = Annotated[int | None, Option(min=1, max=4096, help="Cores to use.  [default: all]")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the methods and the bootstrap.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the methods.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
-Protocol = Annotated[str, Option(help="cafa, cafaeval, kaggle, lafa or smiss.")]
+Protocol = Annotated[
+    str | None, Option(help="cafa, cafaeval, kaggle, cafa6, lafa or smiss.  [default: the split's, or cafa]")
+]
 Step = Annotated[str | None, Option(help="The step between thresholds, or `exact`.  [default: the protocol's]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Timeout = Annotated[

@@ -191,7 +191,7 @@ def _best_first(block: Triples) -> Triples:
 
 
 def _of_split(split: Split, fold: int | None, protocol: Protocol, id_map: IdMap | None) -> Reference:
-    from cafabench.datasets.split import SUBSETS
+    from cafabench.datasets.manifest import SUBSETS
 
     if fold is None and len(split.folds) > 1:
         raise InputError(f"{split.name} has {len(split.folds)} folds. Say which `fold` to score.")

@@ -14,10 +14,10 @@ from scipy.sparse import csr_array
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.building.materials import Materials
 from cafabench.datasets.dates import first_day
+from cafabench.datasets.manifest import SUBSETS
 from cafabench.datasets.networks import incidence
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.codes import EXPERIMENTAL
-from cafabench.datasets.split import SUBSETS
 from cafabench.runtime.errors import InputError
 
 PROTEIN_BINDING = "GO:0005515"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cafabench.datasets.readers.genome import read_contacts, read_spans
 from cafabench.datasets.readers.pairs import Pairs
-from cafabench.datasets.readers.text import FilePath
+from cafabench.datasets.readers.source import FilePath
 from cafabench.runtime.errors import InputError
 
 MAX_PAIRS = 20_000_000

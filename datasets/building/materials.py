@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from cafabench.datasets.readers.pairs import Pairs
 from cafabench.datasets.vocabulary import Vocabulary, accession, accessions
 from cafabench.runtime.errors import InputError, log
 
-Names = pa.Array | pa.ChunkedArray | list[str]
+Names: TypeAlias = pa.Array | pa.ChunkedArray | list[str]
 
 
 @dataclass(frozen=True)

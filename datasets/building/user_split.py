@@ -19,7 +19,7 @@ from cafabench.datasets.dates import checked_date
 from cafabench.datasets.manifest import About
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.annotations import annotation_blocks
-from cafabench.datasets.readers.codes import CODES, EXPERIMENTAL
+from cafabench.datasets.readers.codes import EXPERIMENTAL, codes_named
 from cafabench.datasets.readers.fasta import SCHEMA, read_fasta
 from cafabench.datasets.readers.ids import read_id_map
 from cafabench.datasets.readers.obo import read_ontology
@@ -39,15 +39,14 @@ class Selection:
     @classmethod
     def parse(cls, codes: str, taxa: str) -> "Selection":
         """From lists such as `experimental,IBA` and `9606,10090`."""
-        names = set(re.findall(r"[^\s,+]+", codes.upper()))
-        numbers = re.findall(r"[^\s,+]+", taxa)
-        if unknown := {name for name in names if not name.startswith("ECO:")} - {*CODES, "ALL", "EXPERIMENTAL"}:
-            raise InputError(f"{unknown.pop()} is no evidence code. Choose from all, experimental, {', '.join(CODES)}.")
+        numbers = _listed(taxa)
         if not all(number.isdecimal() for number in numbers):
             raise InputError(f"Taxa are NCBI numbers, as in 9606,10090; not {taxa!r}.")
-        if "EXPERIMENTAL" in names:
-            names = names - {"EXPERIMENTAL"} | set(EXPERIMENTAL)
-        return cls(None if "ALL" in names else sorted(names), list(map(int, numbers)))
+        return cls(codes_named(_listed(codes)), list(map(int, numbers)))
+
+
+def _listed(text: str) -> list[str]:
+    return re.findall(r"[^\s,+]+", text)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,8 @@ def bundle(sources: Path) -> None:
     _write_human(bundled, tests, human.SEARCHES)
     write_searches(downloaded, tests)
     for name, split in NAMED_SPLITS.items():
-        shutil.rmtree(split.folder, ignore_errors=True) if name in downloaded else None
+        if name in downloaded:
+            shutil.rmtree(split.folder, ignore_errors=True)
         print(f"{name}: put {split.load().checksum[:8]} into catalog.py")
 
 

@@ -14,7 +14,7 @@ from cafabench.datasets.building.coexpression import coexpressed
 from cafabench.datasets.building.freezing import Draft
 from cafabench.datasets.building.hic import hic_network
 from cafabench.datasets.building.materials import Materials, Source
-from cafabench.datasets.manifest import About
+from cafabench.datasets.manifest import SUBSETS, About
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.annotations import read_annotations
 from cafabench.datasets.readers.codes import EXPERIMENTAL
@@ -23,7 +23,6 @@ from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.readers.pairs import Pairs
 from cafabench.datasets.readers.vectors import read_vectors
 from cafabench.datasets.recipes.cafa3 import extract_of_2017
-from cafabench.datasets.split import SUBSETS
 
 SPECIES = ("arabidopsis", "fly", "human", "mouse", "rat", "worm", "zebrafish")
 SCREENS = {"rual2005": "PMID:16189514", "rolland2014": "PMID:25416956", "hein2015": "PMID:26496610"}

@@ -16,7 +16,7 @@ from cafabench.datasets.building.materials import Materials, Source
 from cafabench.datasets.building.validation import Validation
 from cafabench.datasets.building.writing import term_weights
 from cafabench.datasets.dates import first_day
-from cafabench.datasets.manifest import About, PublishedRow
+from cafabench.datasets.manifest import SUBSETS, About, PublishedRow
 from cafabench.datasets.ontology import GO_ASPECTS, Ontology
 from cafabench.datasets.readers.fasta import SCHEMA
 from cafabench.datasets.readers.obo import read_ontology
@@ -25,7 +25,7 @@ from cafabench.datasets.recipes import yeast, yeast_networks
 from cafabench.datasets.recipes.bundled import DATA, newest_ontology, sequence_pool
 from cafabench.datasets.recipes.download import PinnedFiles
 from cafabench.datasets.recipes.interactions import add_interactions
-from cafabench.datasets.split import SUBSETS, Split
+from cafabench.datasets.split import Split
 
 FILES = PinnedFiles(
     {

@@ -10,7 +10,7 @@ from xopen import xopen
 from cafabench.datasets.building import designs
 from cafabench.datasets.building.freezing import Draft
 from cafabench.datasets.building.materials import Materials
-from cafabench.datasets.manifest import About
+from cafabench.datasets.manifest import SUBSETS, About
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.annotations import read_annotations
 from cafabench.datasets.readers.codes import EXPERIMENTAL
@@ -19,7 +19,6 @@ from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.recipes import yeast_networks
 from cafabench.datasets.recipes.bundled import newest_ontology
 from cafabench.datasets.recipes.download import PinnedFiles
-from cafabench.datasets.split import SUBSETS
 
 FILES = PinnedFiles(
     {

@@ -1,5 +1,7 @@
 """`yeast-cv`: the training data of `yeast`, divided 9:1 twenty times as in GMUP's paper."""
 
+from collections.abc import Collection
+
 from cafabench.datasets.building.designs import held_out
 from cafabench.datasets.building.freezing import Draft
 from cafabench.datasets.manifest import About
@@ -14,7 +16,8 @@ ABOUT = yeast.SOURCES | About(
 )
 
 
-def prepare() -> Draft:
+def prepare(codes: Collection[str] | None = EXPERIMENTAL) -> Draft:
+    """With `codes` None every evidence code counts, as in the paper."""
     materials, annotations = yeast.at_t0()
-    rows = materials.of_codes("annotations", annotations, EXPERIMENTAL)
+    rows = materials.of_codes("annotations", annotations, codes)
     return Draft(materials, held_out(materials, rows, rows, share=0.1, folds=20), ABOUT)

@@ -114,12 +114,11 @@ def _phmmer(program: Program, folder: Path, queries: Path, threads: int) -> Iter
 
     amino = easel.Alphabet.amino()
 
-    def read(path: Path) -> easel.DigitalSequenceBlock:
-        with easel.SequenceFile(path, "fasta", digital=True, alphabet=amino) as file:
-            return file.read_block()
-
-    database = read(folder / "db.fasta")
-    for query in read(queries):
+    with easel.SequenceFile(folder / "db.fasta", "fasta", digital=True, alphabet=amino) as file:
+        database = easel.DigitalSequenceBlock(amino, file)
+    with easel.SequenceFile(queries, "fasta", digital=True, alphabet=amino) as file:
+        sequences = list(file)
+    for query in sequences:
         hits = plan7.Pipeline(amino, E=MAX_EVALUE).search_seq(query, database)
         for hit in [hit for hit in hits.reported if len(hit.domains)][:MAX_HITS]:
             best = hit.best_domain.alignment

@@ -12,7 +12,7 @@ from cafabench.datasets.building import writing
 from cafabench.datasets.building.evidence import Evidence
 from cafabench.datasets.building.user_split import Recipe, Selection
 from cafabench.datasets.export import export_task
-from cafabench.datasets.split import SUBSETS
+from cafabench.datasets.manifest import SUBSETS
 
 BINDING = "GO:0005515"
 

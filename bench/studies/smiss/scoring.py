@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats
-from cafabench.datasets.split import SUBSETS, Split
+from cafabench.datasets.manifest import SUBSETS
+from cafabench.datasets.split import Split
 from cafabench.datasets.task import Task
 from cafabench.metrics.bootstrap import Resampling, estimates
 from cafabench.metrics.curves import best
