@@ -9,13 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.manifest import SUBSETS
 from cafabench.datasets.ontology import Ontology
 from cafabench.metrics.curves import PLAIN, WEIGHTED
 from cafabench.metrics.propagation import Graph, propagate_rows
 from cafabench.metrics.protocols import ALL, Protocol
 from cafabench.metrics.rows import Rows, group
-
-SUBSETS = ("no-knowledge", "limited-knowledge", "partial-knowledge")
 
 Pairs = tuple[Ints, Ints]
 """Proteins and terms."""

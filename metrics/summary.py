@@ -64,7 +64,7 @@ def score_row(
     if protocol.pooled:
         row["best_product"] = float((precision * recall).max())
     account = account or Account()
-    row |= {"rows_left_out": account.rows_left_out, "left_out": str(account), "protocol": protocol.name, "split": split}
+    row |= {"rows_left_out": account.rows_left_out, "left_out": account.reasons, "protocol": protocol.name, "split": split}
     return cast(ScoreRow, row)
 
 

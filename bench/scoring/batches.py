@@ -43,14 +43,14 @@ class Batches:
         """Add a batch. One that is refused changes nothing."""
         height = np.shape(scores)[0]
         reading = self.reference.read(scores, self._ids(rows, height), columns, self.jobs, batch=True)
-        proteins, highest = _proteins_and_highest(reading)
+        proteins = _proteins_of(reading)
         if len(again := proteins[self._seen[proteins]]):
             raise InputError(
                 f"{self.reference.proteins.names[again[0]]} was in an earlier batch. Give each protein once, "
                 "and call `compute` or `reset` between epochs."
             )
         self._seen[proteins] = True
-        self._highest = max(self._highest, highest)
+        self._highest = max(self._highest, reading.highest)
         self._next_row += height
         if self._kept is not None:  # as copies, since the caller may use its array again
             self._kept += [(protein, term, score.copy()) for protein, term, score in reading.scores]
@@ -95,12 +95,10 @@ class Batches:
         return [ids[position] for position in given]
 
 
-def _proteins_and_highest(reading: Reading) -> tuple[Ints, float]:
-    """The distinct proteins of a batch, and its highest score."""
+def _proteins_of(reading: Reading) -> Ints:
     if isinstance(dense := reading.scores, DenseScores):
-        return np.unique(dense.proteins[dense.proteins >= 0]).astype(np.int64), float(dense.values.max(initial=0))
-    proteins = np.concatenate([np.empty(0, np.int64), *(np.unique(protein) for protein, _, _ in reading.scores)])
-    return np.unique(proteins), max((float(score.max(initial=0)) for _, _, score in reading.scores), default=0)
+        return np.unique(dense.proteins[dense.proteins >= 0]).astype(np.int64)
+    return np.unique(np.concatenate([np.empty(0, np.int64), *(protein for protein, _, _ in reading.scores)]))
 
 
 def _sum(total: Sweep, added: Sweep) -> Sweep:

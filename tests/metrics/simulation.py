@@ -1,6 +1,6 @@
 """How often do 95% intervals hold the true score? A simulation on real predictions, too slow for the test suite.
 
-    python tests/metrics/simulation.py [TRIALS [SPLIT ...]]
+    python tests/metrics/simulation.py human fmax,smin 1000
 
 A split's targets, with two methods' predictions, serve as the population, and their scores as the true ones. Each trial
 draws a benchmark of as many families from it, and computes intervals as a leaderboard does. For a split with folds, the
@@ -16,6 +16,7 @@ from scipy.sparse import vstack
 
 from cafabench import Evaluator, load_split
 from cafabench.metrics.bootstrap import MIN_RESAMPLES, Resampling, estimates
+from cafabench.metrics.contributions import Contributions, Resampled
 from cafabench.metrics.inference import Estimate
 from cafabench.metrics.measures import Observed
 from cafabench.metrics.rows import Rows
@@ -28,7 +29,7 @@ FOLDS = 10
 
 
 def population(split):
-    """Each protein's family, and for each method its measures in each aspect."""
+    """Each protein's family, and for each method what each protein contributes in each aspect."""
     if len(split.folds) == 1:
         evaluator, rows = Evaluator(split=split, jobs=1), split.target_rows(0)
         scores = [evaluator.read(method(split.task())) for method in METHODS]
@@ -43,7 +44,7 @@ def population(split):
         rows = pd.Index(ids).get_indexer(evaluator.reference.proteins.names)
     families = np.unique(rows if split.families is None else split.families[rows], return_inverse=True)[1]
     measures = [evaluator.measures(read) for read in scores]
-    return families, [[cell for cell in cells if cell.benchmark.subset == "all"] for cells in measures]
+    return families, [[Contributions(cell) for cell in cells if cell.benchmark.subset == "all"] for cells in measures]
 
 
 def spans(starts, lengths):
@@ -56,9 +57,9 @@ def taken(rows, proteins):
     return Rows(np.append(0, np.cumsum(lengths)), rows.terms[entries], rows.scores[entries])
 
 
-def of_proteins(observed, proteins):
-    """The measures on a benchmark of these proteins, some of which may come more than once."""
-    benchmark = observed.benchmark
+def scored_anew(cell, proteins, metrics, resampling):
+    """The estimates on a benchmark of these proteins, some of which may come more than once."""
+    benchmark = cell.observed.benchmark
     benchmark = replace(
         benchmark,
         truth=taken(benchmark.truth, proteins),
@@ -66,7 +67,20 @@ def of_proteins(observed, proteins):
         truth_sizes=benchmark.truth_sizes[proteins],
         eligible=benchmark.eligible[proteins],
     )
-    return Observed.of(benchmark, taken(observed.predicted, proteins), jobs=1)
+    return estimates(Observed.of(benchmark, taken(cell.observed.predicted, proteins), jobs=1), metrics, resampling)
+
+
+def from_curves(cell, proteins, metrics, resampling):
+    """The same for Fmax and Smin, several times as fast: a protein's curve is the one that it has in the population."""
+    members = cell.observed.benchmark.members
+    scored = np.flatnonzero(np.isin(proteins, members))
+    rows = np.searchsorted(members, proteins[scored])
+    part = Contributions(cell.observed)
+    part.weights, part.truth_sizes = cell.weights[rows], cell.truth_sizes[rows]
+    part.curve_sums = [sums[rows] for sums in cell.curve_sums]
+    measures = Resampled(part, np.vstack([np.ones(len(rows)), resampling.times_drawn(scored, 0)]))
+    values = {metric: METRICS[metric].compute(measures) for metric in metrics}
+    return {metric: Estimate(drawn[0], drawn[1:]) for metric, drawn in values.items()}
 
 
 def trial(families, methods, metrics, folds, seed):
@@ -76,9 +90,10 @@ def trial(families, methods, metrics, folds, seed):
     proteins = np.argsort(families)[spans((np.cumsum(sizes) - sizes)[drawn], sizes[drawn])]
     resampling = Resampling.of(np.repeat(np.arange(len(drawn)), sizes[drawn]), MIN_RESAMPLES, seed)
     dealt = np.array_split(random.permutation(len(proteins)), folds)
+    estimated = scored_anew if any(METRICS[metric].area for metric in metrics) else from_curves
 
     def over_folds(cell):
-        each = [estimates(of_proteins(cell, proteins[rows]), metrics, resampling.for_proteins(rows)) for rows in dealt]
+        each = [estimated(cell, proteins[rows], metrics, resampling.for_proteins(rows)) for rows in dealt]
         return {metric: Estimate.mean(fold[metric] for fold in each) for metric in metrics}
 
     found = [list(map(over_folds, cells)) for cells in methods]
@@ -106,15 +121,17 @@ def intervals(estimate):
     }
 
 
-def simulate(name, trials):
+def simulate(name, metrics, trials):
     """For each metric: the true quantities, and their estimates in each trial."""
     split = load_split(name)
     families, methods = population(split)
-    folds, metrics = (1, ["fmax", "smin", "aupr", "auc"]) if len(split.folds) == 1 else (FOLDS, ["fmax", "smin"])
+    folds = min(FOLDS, len(split.folds))
     drawn = [trial(families, methods, metrics, folds, seed) for seed in range(trials)]
     results = {}
     for metric in metrics:
-        true = [[Estimate(value_of(METRICS[metric], cell), np.zeros(2)) for cell in cells] for cells in methods]
+        true = [
+            [Estimate(value_of(METRICS[metric], cell.observed), np.zeros(2)) for cell in cells] for cells in methods
+        ]
         results[metric] = quantities(*true), [quantities(*estimated[metric]) for estimated in drawn]
     return results
 
@@ -131,5 +148,5 @@ def coverage(results):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:] or ["human", "yeast-cv"]:
-        print(f"{name}\n{coverage(simulate(name, int(sys.argv[1]) if sys.argv[1:] else 400))}\n", flush=True)
+    split, metrics, trials = sys.argv[1:]
+    print(coverage(simulate(split, metrics.split(","), int(trials))))

@@ -32,7 +32,7 @@ def evaluator_for(case, **rules):
 
 
 def assert_same_scores(found, expected):
-    pd.testing.assert_frame_equal(found.drop(columns="left_out"), expected.drop(columns="left_out"), atol=1e-12, rtol=0)
+    pd.testing.assert_frame_equal(found, expected, atol=1e-12, rtol=0)
 
 
 @pytest.mark.parametrize("rules", RULES[:4])

@@ -1,4 +1,4 @@
-"""Inputs for timing: the full GO, with truths and predictions drawn from real annotations, at any size."""
+"""Inputs for timing, on the full GO: real predictions, and made-up ones of any size."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from cafabench import load_split
+from cafabench import load_split, run
 from cafabench.datasets.networks import incidence
 
 
@@ -63,5 +63,24 @@ def scoring_inputs(folder: Path, proteins=5000, per_protein=500, seed=0, shuffle
             term=terms.take(term.ravel()[order]),
             score=score[order],
         )
+    (folder / "go.obo").write_text("\n".join(split.ontology.obo()) + "\n")
+    return folder
+
+
+def real_inputs(folder: Path, split_name: str, method: str) -> Path:
+    """Write go.obo, truth.tsv, known.tsv, ia.tsv, terms.tsv and a method's pred/a.tsv, unless they are there."""
+    if (folder / "go.obo").exists():
+        return folder
+    (folder / "pred").mkdir(parents=True)
+    split = load_split(split_name)
+    run(method, split=split, out=folder / "leaderboard", save=folder / "pred/a.tsv")
+    ids, terms = split.proteins["protein"], split.ontology.table["term"]
+    for name in ("truth", "known"):
+        table = split.table(name)
+        write(folder / f"{name}.tsv", protein=ids.take(table["protein"]), term=terms.take(table["term"]))
+    write(folder / "ia.tsv", term=terms, weight=split.weights())
+    write(
+        folder / "terms.tsv", term=terms if split.terms_of_interest is None else terms.filter(split.terms_of_interest)
+    )
     (folder / "go.obo").write_text("\n".join(split.ontology.obo()) + "\n")
     return folder

@@ -1,30 +1,48 @@
-"""Time `bench cafaeval` beside its peers, on the same inputs, after checking that the numbers agree.
+"""Time `bench cafaeval` beside its peers, on real predictions, and check that the numbers agree.
 
-    python tests/speed/peers.py FOLDER [SETTING ...]
+    python tests/speed/peers.py FOLDER [CASE ...]
 
 FOLDER gets the inputs and an environment for each peer. Both peers import as `cafaeval`, so they cannot share one.
+A program that BENCH_CAFAEVAL or BENCH_PROTEA names is used in place of a new installation.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from inputs import scoring_inputs
+from inputs import real_inputs
 from measure import BENCH, measure
 
 from cafabench.runtime.threads import cores
 
 PEERS = {"cafaeval": "cafaeval==1.3.0", "protea": "cafaeval-protea[fast]==0.1.0"}
-SETTINGS = {"default": [], "fill": ["-prop", "fill", "-th_step", "0.001"], "known": ["-known", "known.tsv"]}
+LAFA = "-prop", "fill", "-no_orphans", "-toi", "terms.tsv", "-known", "known.tsv"
+
+
+@dataclass(frozen=True)
+class Case:
+    split: str
+    method: str
+    flags: tuple[str, ...] = ()
+    peers: tuple[str, ...] = ("protea",)  # cafaeval has no -known
+
+
+CASES = {
+    "human": Case("human", "blast-knn", peers=("protea", "cafaeval")),
+    "lafa": Case("lafa", "blast-knn", LAFA),
+    "lafa-stack": Case("lafa", "stack", LAFA),
+}
 
 
 def installed(folder, peer):
-    program = folder / peer / "bin/cafaeval"
+    program = Path(os.environ.get(f"BENCH_{peer.upper()}") or folder / peer / "bin/cafaeval")
     if not program.exists():
         subprocess.run([sys.executable, "-m", "venv", folder / peer], check=True)
-        subprocess.run([program.with_name("pip"), "install", "--quiet", PEERS[peer]], check=True)
+        subprocess.run([folder / peer / "bin/pip", "install", "--quiet", PEERS[peer]], check=True)
     return program
 
 
@@ -38,47 +56,32 @@ def largest_difference(ours, theirs):
     return round((a.astype(float) - b.astype(float)).abs().fillna(1).max(axis=None) * 10**decimals)
 
 
-def main(folder, settings):
-    inputs = scoring_inputs(folder / "inputs")
-    print(
-        "| Setting | Program | Seconds | MB | Time against ours | Memory against ours | Numbers |\n" + "|---" * 7 + "|"
-    )
-    for setting in settings:
-        arguments = [
-            "go.obo",
-            "pred",
-            "truth.tsv",
-            "-ia",
-            "ia.tsv",
-            "-threads",
-            cores(),
-            *SETTINGS[setting],
-            "-out_dir",
-        ]
-        ours = sorted(measure(BENCH, "cafaeval", *arguments, "ours", cwd=inputs) for _ in range(7))[3]
-        rows = {"bench cafaeval": (ours, "")}
-        if setting == "default":
-            with tempfile.TemporaryDirectory() as empty:
-                rows["first run"] = (
-                    measure(
-                        BENCH, "cafaeval", *arguments, "ours", cwd=inputs, BENCH_CACHE=empty, NUMBA_CACHE_DIR=empty
-                    ),
-                    "",
-                )
-        for peer in PEERS:
-            if (peer, setting) != ("cafaeval", "known"):  # it has no such option
-                cost = measure(installed(folder, peer), *arguments, peer, cwd=inputs)
-                agree = largest_difference(inputs / "ours", inputs / peer) <= 1
-                if not agree and (peer, setting) != ("protea", "fill"):  # where it differs from cafaeval itself
-                    sys.exit(f"Our numbers differ from {peer}'s in setting {setting}; see {inputs}")
-                rows[peer] = cost, "agree" if agree else "differ"
-        for program, (cost, numbers) in rows.items():
-            ratios = f"{cost.seconds / ours.seconds:.1f} | {cost.megabytes / ours.megabytes:.1f}"
-            print(
-                f"| {setting} | {program} | {cost.seconds:.2f} | {cost.megabytes:,} | {ratios} | {numbers} |",
-                flush=True,
-            )
+def compare(folder, name):
+    """The cost of each program on one case, with whether its numbers are ours."""
+    case = CASES[name]
+    inputs = real_inputs(folder / name, case.split, case.method)
+    arguments = ["go.obo", "pred", "truth.tsv", "-ia", "ia.tsv", "-threads", cores(), *case.flags, "-out_dir"]
+
+    def ours(**environment):
+        return measure(BENCH, "cafaeval", *arguments, "ours", cwd=inputs, **environment)
+
+    yield "bench cafaeval", sorted(ours() for _ in range(7))[3], ""
+    if name == "human":
+        with tempfile.TemporaryDirectory() as empty:
+            yield "its first run", ours(BENCH_CACHE=empty, NUMBA_CACHE_DIR=empty), ""
+    for peer in case.peers:
+        cost = measure(installed(folder, peer), *arguments, peer, cwd=inputs)
+        yield PEERS[peer], cost, "agree" if largest_difference(inputs / "ours", inputs / peer) <= 1 else "DIFFER"
+
+
+def main(folder, names):
+    print("| Case | Program | Seconds | MB | Times our time | Numbers |\n" + "|---" * 6 + "|")
+    for name in names:
+        rows = list(compare(folder, name))
+        for program, cost, numbers in rows:
+            times = cost.seconds / rows[0][1].seconds
+            print(f"| {name} | {program} | {cost.seconds:.2f} | {cost.megabytes:,} | {times:.1f} | {numbers} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute(), sys.argv[2:] or SETTINGS)
+    main(Path(sys.argv[1]).absolute(), sys.argv[2:] or CASES)

@@ -1,15 +1,16 @@
 import gzip
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
-from inputs import scoring_inputs
+from inputs import real_inputs, scoring_inputs
 from measure import BENCH, measure
 from scipy.sparse import csr_array
 
 from cafabench import Evaluator, load_split
-from cafabench.metrics.bootstrap import resampled
-from cafabench.predictors.baselines import blast_knn, prior
+from cafabench.metrics.bootstrap import Resampling, estimates
+from cafabench.predictors.baselines import blast_knn
 
 CAFAEVAL = ["cafaeval", "go.obo", "pred", "truth.tsv", "-ia", "ia.tsv"]
 SCORE = ["--ontology", "go.obo", "--truth", "truth.tsv", "--ia", "ia.tsv"]
@@ -64,21 +65,63 @@ def test_in_memory(benchmark, usual, form, auc):
     )
 
 
-@pytest.mark.parametrize("method", [blast_knn, prior])
+@pytest.fixture(scope="module")
+def dense():
+    """A model's output for 10,000 proteins and the 4,000 commonest terms, with its labels and an evaluator."""
+    split, random = load_split("human"), np.random.default_rng(0)
+    task = split.task()
+    labels = split.ontology.propagate(task.labels[random.choice(task.training_rows, 10_000, replace=False)])
+    columns = np.argsort(-labels.sum(axis=0))[:4000]
+    labels = labels[:, columns].toarray() > 0
+    scores = (1 / (1 + np.exp(3 - 3 * labels - random.standard_normal(labels.shape, np.float32)))).astype(np.float32)
+    ids = [f"P{row}" for row in range(len(labels))]
+    return labels, scores, Evaluator(split.ontology, labels, rows=ids, columns=[task.terms[term] for term in columns])
+
+
+def numpy_loop(labels, scores):
+    """Fmax as a training script usually has it, without propagation or aspects."""
+    true, best = labels.sum(axis=1), 0
+    for threshold in np.arange(1, 101, dtype=np.float32) / 100:
+        predicted = scores >= threshold
+        right, called = (predicted & labels).sum(axis=1), predicted.sum(axis=1)
+        if right.any():
+            precision, recall = (right[called > 0] / called[called > 0]).mean(), (right / true.clip(1)).mean()
+            best = max(best, 2 * precision * recall / (precision + recall))
+    return best
+
+
+def test_dense_numpy_loop(benchmark, dense):
+    benchmark.pedantic(numpy_loop, dense[:2])
+
+
+def test_dense_evaluator(benchmark, dense, request):
+    _, scores, evaluator = dense
+    benchmark.pedantic(evaluator, [scores], {"auc": False}, rounds=5, warmup_rounds=1)
+    tracemalloc.start()
+    evaluator(scores, auc=False)
+    request.node.user_properties.append(("megabytes", tracemalloc.get_traced_memory()[1] >> 20))
+    tracemalloc.stop()
+
+
+def test_dense_batches_of_256(benchmark, dense):
+    _, scores, evaluator = dense
+
+    def epoch():
+        for start in range(0, len(scores), 256):
+            evaluator.update(scores[start : start + 256])
+        return evaluator.compute()
+
+    benchmark.pedantic(epoch, rounds=3, warmup_rounds=1)
+
+
+@pytest.mark.parametrize("method", ["blast-knn", "prior"])
 def test_real_predictions(command, tmp_path, method):
-    task = load_split("human").task()
-    found = method(task).tocoo()
-    columns = {
-        "protein": np.array(task.targets)[found.row],
-        "term": np.array(task.terms)[found.col],
-        "score": found.data.round(6),
-    }
-    pd.DataFrame(columns).to_csv(tmp_path / "real.tsv", sep="\t", index=False)
-    command("score", "real.tsv", "--split", "human", rounds=3)
+    command("score", real_inputs(tmp_path, "human", method) / "pred", "--split", "human", rounds=3)
 
 
-def test_10000_resamples_of_ten_methods(benchmark):
-    evaluator = Evaluator(split="human")
-    read = evaluator.read(blast_knn(load_split("human").task()))
-    wholes = [one for one in evaluator.benchmarks if one.subset == "all"]
-    benchmark.pedantic(lambda: [resampled(one, read[one.part], ["fmax"], 10_000) for _ in range(10) for one in wholes])
+@pytest.mark.parametrize("metric", ["fmax", "aupr", "auc"])
+def test_1000_resamples(benchmark, metric):
+    split = load_split("human")
+    measures = list(Evaluator(split=split).measures(blast_knn(split.task())))
+    resampling = Resampling.of_split(split, 1000).for_proteins(split.target_rows(0))
+    benchmark.pedantic(lambda: [estimates(observed, [metric], resampling) for observed in measures], rounds=3)
