@@ -7,7 +7,7 @@ its threshold anew. `inference.py` turns samples into intervals and tests.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -16,14 +16,10 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.contributions import Contributions, Resampled
-from cafabench.metrics.curves import TIE, Curve
-from cafabench.metrics.inference import LEVEL, Estimate, holm  # noqa: F401
+from cafabench.metrics.inference import Estimate
 from cafabench.metrics.measures import Observed
-from cafabench.metrics.rows import Rows
-from cafabench.metrics.summary import is_weighted, optimum, value_of
-from cafabench.metrics.sweep import sweep
+from cafabench.metrics.summary import value_of
 from cafabench.metrics.table import metric_named
 from cafabench.runtime.cache import digest
 from cafabench.runtime.errors import InputError
@@ -112,64 +108,3 @@ def estimates(observed: Observed, metrics: Iterable[str], resampling: Resampling
         metric.name: Estimate(value, np.concatenate(samples) + (value - coarse))
         for (metric, value), coarse, *samples in zip(defined.items(), undrawn, *batches, strict=True)
     }
-
-
-FINEST_STEP = 0.001
-
-
-def resampled(
-    benchmark: Benchmark,
-    predicted: Rows,
-    metrics: Sequence[str],
-    resamples: int,
-    seed: int = 0,
-    places: tuple[Ints, int] | None = None,
-    jobs: int | None = None,
-) -> dict[str, Floats]:
-    """Each metric in each resample.
-
-    `places` gives the members' positions in a larger population to draw from, and its size. Folds that share one
-    draw a protein equally often, so their mean is resampled as a whole.
-    """
-    if not 1 <= resamples <= MAX_RESAMPLES:
-        raise InputError(f"The number of resamples must lie between 1 and {MAX_RESAMPLES:,}.")
-    protocol, members = benchmark.protocol, benchmark.members
-    columns, proteins = places or (np.arange(len(members)), len(members))
-    step = FINEST_STEP if protocol.step == "exact" else max(protocol.step, FINEST_STEP)
-    sums = sweep(benchmark, predicted, replace(protocol, step=step).thresholds(), per_protein=True, jobs=jobs).sums
-    kinds = [np.ascontiguousarray(sums[:, :, kind]) for kind in range(1 + any(map(is_weighted, metrics)))]
-    counts = benchmark.included[members]
-    worth = benchmark.truth_sizes[members] * counts
-
-    def batch(start: int) -> list[Floats]:
-        size = min(_BATCH, resamples - start)
-        draws = np.random.RandomState([seed, start]).randint(proteins, size=(size, proteins))
-        draws += proteins * np.arange(size)[:, None]
-        times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)[:, columns].astype(float)
-        curves = [
-            Curve(np.tensordot(times, sums, 1), times @ counts[:, [kind]], times @ worth[:, [kind]], protocol.norm)
-            for kind, sums in enumerate(kinds)
-        ]
-        return [optimum(metric, curves, protocol) for metric in metrics]
-
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, "blas"):
-        batches = list(in_order(batch, range(0, resamples, _BATCH), jobs))
-    return {metric: np.concatenate([part[at] for part in batches]) for at, metric in enumerate(metrics)}
-
-
-def centred(samples: Floats, estimate: float, metric: str) -> Floats:
-    """Choosing the best threshold anew flatters every resample. This takes that bias out again."""
-    return np.asarray(np.clip(samples - samples.mean() + estimate, 0, np.inf if metric == "smin" else 1))
-
-
-def interval(samples: Floats) -> tuple[float, float]:
-    low, high = np.quantile(samples, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    return float(low), float(high)
-
-
-def p_value(differences: Floats) -> float:
-    """Two-sided: twice the share of resamples on the rarer side of zero, and never less than they can show."""
-    rarer = min(np.count_nonzero(differences <= TIE), np.count_nonzero(differences >= -TIE))
-    return float(min(1, 2 * (rarer + 1) / (len(differences) + 1)))

@@ -1,47 +1,13 @@
-"""The scores that a leaderboard shows."""
+"""From the measures of one benchmark to its row of scores."""
 
-from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 
-from cafabench.datasets.arrays import Floats
 from cafabench.datasets.readers.account import Account
-from cafabench.metrics.benchmark import Benchmark
-from cafabench.metrics.curves import Curve, best
+from cafabench.metrics.curves import best
 from cafabench.metrics.measures import Observed
-from cafabench.metrics.protocols import Protocol
-from cafabench.metrics.rows import Rows
-from cafabench.metrics.sweep import Sweep
 from cafabench.metrics.table import METRICS, Metric, ScoreRow
-
-CURVE_METRICS = ("fmax", "fmax_micro", "wfmax", "wfmax_micro", "smin")
-
-
-def is_weighted(metric: str) -> bool:
-    return metric in ("wfmax", "wfmax_micro", "smin")
-
-
-def optimum(metric: str, curves: Sequence[Curve], protocol: Protocol) -> Floats:
-    """A metric's best value over the thresholds, from the plain curve and, if it needs that, the weighted one."""
-    curve = curves[is_weighted(metric)]
-    if metric != "smin":
-        return np.asarray(curve.averaged("micro" if metric.endswith("micro") else protocol.average)[2].max(axis=-1))
-    if not protocol.cafaeval and protocol.step != "exact":
-        return np.asarray(curve.s.min(axis=-1))
-    covered = curves[0].covered > 0  # a threshold that no scored term passes is dropped
-    return np.asarray(np.where(covered | ~covered.any(axis=-1, keepdims=True), curve.s, np.inf).min(axis=-1))
-
-
-def summary(
-    benchmark: Benchmark,
-    predicted: Rows,
-    swept: Sweep,
-    auc: bool = True,
-    jobs: int | None = None,
-    split: str | None = None,
-) -> ScoreRow:
-    return score_row(Observed(benchmark, predicted, swept, jobs), auc, split)
 
 
 def score_row(
@@ -64,7 +30,12 @@ def score_row(
     if protocol.pooled:
         row["best_product"] = float((precision * recall).max())
     account = account or Account()
-    row |= {"rows_left_out": account.rows_left_out, "left_out": account.reasons, "protocol": protocol.name, "split": split}
+    row |= {
+        "rows_left_out": account.rows_left_out,
+        "left_out": account.reasons,
+        "protocol": protocol.name,
+        "split": split,
+    }
     return cast(ScoreRow, row)
 
 

@@ -9,12 +9,10 @@ from cafabench.datasets.arrays import Ints
 from cafabench.datasets.ontology import Spellings
 from cafabench.datasets.readers.matrices import Array, Ids
 from cafabench.datasets.readers.predictions import Reading
-from cafabench.metrics.benchmark import Benchmark, benchmarks
+from cafabench.metrics.benchmark import benchmarks
 from cafabench.metrics.measures import Observed
 from cafabench.metrics.protocols import Average, Norm, Propagation, Protocol
-from cafabench.metrics.rows import Predicted
 from cafabench.metrics.summary import score_row
-from cafabench.metrics.sweep import Sweep
 from cafabench.metrics.table import ScoreRow
 from cafabench.runtime.errors import InputError, log
 from cafabench.scoring import details
@@ -227,9 +225,6 @@ class Evaluator:
         """For each benchmark, what its metrics are computed from."""
         read = self.read(predictions)
         return (Observed.of(benchmark, read[benchmark.part], self.jobs) for benchmark in self.benchmarks)
-
-    def sweeps(self, predictions: PredictionSource | Predictions) -> Iterator[tuple[Benchmark, Predicted, Sweep]]:
-        return ((observed.benchmark, observed.predicted, observed.swept) for observed in self.measures(predictions))
 
     def scores(self, predictions: PredictionSource | Predictions, auc: bool = True) -> list[ScoreRow]:
         """What calling the evaluator gives, as plain values."""
