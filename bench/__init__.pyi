@@ -7,9 +7,13 @@ from .annotation.validation.findings import Finding as Finding
 from .annotation.validation.findings import Validation as Validation
 from .annotation.validation.validate import validate as validate
 from .datasets.catalog import load_split as load_split
+from .datasets.networks import Network as Network
+from .datasets.ontology import Ontology as Ontology
 from .datasets.readers.obo import read_ontology as read_ontology
+from .datasets.search.hits import Hits as Hits
 from .datasets.split import Split as Split
 from .datasets.task import Task as Task
+from .metrics.propagation import propagate as propagate
 from .metrics.protocols import Protocol as Protocol
 from .predictors.registry import Need as Need
 from .predictors.registry import predictor as predictor
@@ -17,6 +21,7 @@ from .runner.programs import program as program
 from .runtime.dependencies import depends_on as depends_on
 from .runtime.errors import InputError as InputError
 from .runtime.errors import MethodFailed as MethodFailed
+from .runtime.errors import Unavailable as Unavailable
 from .scoring.evaluator import Evaluator as Evaluator
 from .scoring.score import score as score
 from .studies.gmup.database import open_gmup_database as open_gmup_database

@@ -38,7 +38,7 @@ def _nearest(task: Task, search: str | None, aspect: str) -> pd.DataFrame:
     if search is None:
         return pd.DataFrame({"protein": [], "identity": []})
     aspects = list(task.ontology.aspects)
-    annotated = task.annotated[:, aspects.index(aspect)] if aspect in aspects else task.annotated.any(axis=1)
+    annotated = task.annotated[:, aspects.index(aspect)] if aspect in aspects else task.annotation_counts.sum(1) > 0
     hits = task.hits(search)
     hits = hits.where(annotated[hits.protein] & (hits.protein != task.target_rows[hits.query]))
     table = pd.DataFrame({"protein": hits.protein, "identity": hits.identity}, task.target_rows[hits.query])

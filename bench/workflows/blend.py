@@ -16,8 +16,6 @@ from cafabench.blending.mixture import Mixture, weighted_mean
 from cafabench.blending.weights import fitted, normalised
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.dates import is_later
-from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.readers.obo import read_ontology
 from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.split import Split
 from cafabench.leaderboard.assessment import Assessor
@@ -120,8 +118,8 @@ def blend(
 
     notes = []
     if split is None:
-        terms = ontology if isinstance(ontology, Ontology) else read_ontology(ontology)
-        folds = [members.from_files(chosen, terms, jobs)]
+        assert ontology is not None
+        folds = [members.from_files(chosen, ontology, jobs)]
     else:
         rules = protocol_named(protocol, split.protocol)
         check_destination(out, split, rules)
