@@ -1,8 +1,8 @@
 """Giving units of work to local cores or to a Dask cluster."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,13 +50,20 @@ def run_units(
         # The built-in methods are listed from the lightest, and the heaviest should start first.
         todo.reverse()
         futures = {pool.submit(execute, unit, threads, resources.timeout): (method, unit) for method, unit in todo}
-        stack.callback(lambda: [stop(unit) for _, unit in todo])
-        stack.callback(lambda: [future.cancel() for future in futures])
+        stack.callback(_abandon, {future: unit for future, (_, unit) in futures.items()})
         advance = stack.enter_context(progress("Running", len(futures)))
         for future in as_completed(futures):
             error = future.exception()
             yield *futures[future], Failure(f"its worker was lost: {error!r}") if error else future.result()
             advance(1)
+
+
+def _abandon(units: Mapping[Future[Failure | None], Unit]) -> None:
+    """Start no further unit, and end those that are running."""
+    for future in units:
+        future.cancel()
+    for unit in units.values():
+        stop(unit)
 
 
 @contextmanager

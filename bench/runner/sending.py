@@ -23,7 +23,7 @@ def pack(predictor: Predictor) -> bytes:
     Importing those modules anew would lose what the program has changed since, such as `model.RATE = 0.1`.
     """
     modules = [] if predictor in installed().values() else _project_modules(predictor.function)
-    copied: list[type | types.FunctionType] = []
+    copied: list[object] = []
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, part: Any) -> object:

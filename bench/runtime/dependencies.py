@@ -45,7 +45,7 @@ def depends_on(*files: str | os.PathLike[str], environment: str | Iterable[str] 
     variables = (environment,) if isinstance(environment, str) else tuple(environment)
 
     def declare(function: Function) -> Function:
-        vars(function)["cafabench_declaration"] = Declaration(tuple(map(os.fspath, files)), variables)
+        vars(function)["cafabench_declaration"] = Declaration(tuple(map(str, files)), variables)
         return function
 
     return declare

@@ -150,12 +150,16 @@ def run(
 
 def load_splits(given: SplitSource | Sequence[SplitSource]) -> list[Split]:
     """The splits in a list, or in text such as "human,yeast". A folder may have a comma in its name."""
+    sources: list[SplitSource] = []
+    for listed in given if isinstance(given, Sequence) and not isinstance(given, str) else [given]:
+        if isinstance(listed, str) and not os.path.isdir(listed.removesuffix(":validation")):
+            sources += map(str.strip, listed.split(","))
+        else:
+            sources.append(listed)
     splits: dict[str, Split] = {}
-    for listed in given if isinstance(given, list | tuple) else [given]:
-        is_list = isinstance(listed, str) and not os.path.isdir(listed.removesuffix(":validation"))
-        for split in map(load_split, map(str.strip, listed.split(",")) if is_list else [listed]):
-            if splits.setdefault(split.name, split).checksum != split.checksum:
-                raise InputError(f"Two different splits are called {split.name}. Run them apart, each with its --out.")
+    for split in map(load_split, sources):
+        if splits.setdefault(split.name, split).checksum != split.checksum:
+            raise InputError(f"Two different splits are called {split.name}. Run them apart, each with its --out.")
     if not splits:
         raise InputError("Name at least one split.")
     return list(splits.values())
