@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from scipy.sparse import csr_array
 
-from cafabench.datasets.search.programs import PROGRAMS
+from cafabench.datasets.search.programs import fastest_program
 from cafabench.datasets.task import Task
 from cafabench.predictors.output import as_scores
 from cafabench.runner.methods import Method
@@ -19,8 +19,7 @@ def one_method(spec: Spec, new_sequences: bool) -> Method:
     if others or not method.predictor:
         raise InputError(f"{spec} must stand for one method, such as smiss or stack.")
     if new_sequences and method.search and "search" not in method.chosen:
-        fastest = next(name for name in ("diamond", "blastp", "pyhmmer") if PROGRAMS[name].installed)
-        return replace(method, chosen={**method.chosen, "search": fastest})
+        return replace(method, chosen={**method.chosen, "search": fastest_program().name})
     return method
 
 
