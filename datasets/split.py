@@ -42,6 +42,7 @@ class Split:
 
     @property
     def name(self) -> str:
+        """The name that its leaderboard goes by."""
         return self.manifest["name"]
 
     @property
@@ -51,6 +52,7 @@ class Split:
 
     @property
     def folds(self) -> range:
+        """The numbers of its folds. A temporal split has only fold 0."""
         return range(self.manifest["folds"])
 
     @property
@@ -70,17 +72,21 @@ class Split:
 
     @property
     def is_validation(self) -> bool:
+        """Whether it is the validation part of another split."""
         return "validation_of" in self.manifest
 
     def has_table(self, name: str) -> bool:
+        """Whether it has an optional table of this `name`, such as `electronic`."""
         return f"{name}.parquet" in self.manifest["files"]
 
     def table(self, name: str) -> pa.Table:
+        """The table of this `name`, such as `truth`, as it is stored."""
         with (self.folder / f"{name}.parquet").open("rb") as file:
             return pq.ParquetFile(file).read().combine_chunks()
 
     @cached_property
     def ontology(self) -> Ontology:
+        """The ontology at t0."""
         return Ontology(self.table("ontology"))
 
     @cached_property

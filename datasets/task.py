@@ -59,6 +59,7 @@ class Task:
 
     @property
     def ontology(self) -> Ontology:
+        """The ontology at t0."""
         return self.training.ontology
 
     @property

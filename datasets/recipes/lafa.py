@@ -97,7 +97,7 @@ ABOUT = About(
     t1="2026-03",
     protocol="lafa",
     default_search="diamond",
-    reconstruction_shift=0.012,
+    reconstruction_shift=0.014,
     credit=[
         "Truth, terms of interest and published scores: LAFA (Phan et al.), from the curators of UniProt-GOA.",
         "Training annotations: the CAFA6 organisers and LAFA, from the curators of UniProt-GOA.",
