@@ -26,10 +26,9 @@ def _is_entry(file: Path) -> bool:
         return content.read(2) == (b"" if file.suffix == ".lock" else b"PK")
 
 
-def _is_pinned(file: Path) -> bool:
-    from cafabench.datasets.recipes.download import pinned
-
-    return any(path.endswith(f"/{file.name}") and sha256 == file_digest(file) for path, sha256 in pinned().items())
+def _is_download(file: Path) -> bool:
+    """We put the start of a download's checksum before its name."""
+    return file_digest(file).startswith(file.name[:8])
 
 
 def _is_of_built_split(file: Path) -> bool:
@@ -55,7 +54,7 @@ KINDS = {
     "searches": Kind(rf"\w+-{_KEY}/.*", slow=True),
     "embeddings": Kind(rf"{_KEY}/({_KEY}\.zip|lock)", slow=True),
     "splits": Kind(r"[\w-]+-[0-9a-f]{8,32}(\.lock|/.*)", _is_of_built_split, slow=True),
-    "downloads": Kind(r"[^/]+", _is_pinned, slow=True),
+    "downloads": Kind(r"[0-9a-f]{8}-[^/]+", _is_download, slow=True),
 }
 
 

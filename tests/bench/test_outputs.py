@@ -1,6 +1,7 @@
 """A command never destroys a user's file, and never drops an option without a word."""
 
 import gzip
+import hashlib
 import json
 import lzma
 import os
@@ -13,7 +14,6 @@ from typer.main import get_command
 
 from cafabench import InputError
 from cafabench.cli import app
-from cafabench.datasets.recipes.download import pinned
 from cafabench.runtime import store
 from cafabench.runtime.files import open_output, write_text
 from cafabench.workflows import housekeeping
@@ -81,7 +81,7 @@ def test_an_input_is_never_overwritten(tmp_path):
 
 def test_clearing_the_cache_leaves_the_users_files(bench, toy, fresh_cache):
     theirs = [f"{kind}/{name}" for kind in housekeeping.KINDS for name in ("mine.tsv", "sub/notes.txt", KEY)]
-    theirs += [f"runs/{KEY[::-1]}/lock", f"downloads/{next(iter(pinned())).rpartition('/')[2]}"]
+    theirs += [f"runs/{KEY[::-1]}/lock", "downloads/20240101-go.obo"]
     for name in theirs:
         write_text(fresh_cache / name, "precious")
     shutil.copytree(toy.folder, fresh_cache / "splits/mine-20240101")
@@ -96,6 +96,7 @@ def test_clearing_the_cache_leaves_the_users_files(bench, toy, fresh_cache):
         "searches/diamond-{}/1",
     ):
         store.save(fresh_cache / name.format(KEY[::-1]), 1)
+    write_text(fresh_cache / f"downloads/{hashlib.sha256(b'GO').hexdigest()[:8]}-go.obo", "GO")
     shown = {row["kind"]: row["files"] for row in json.loads(bench("cache", "show", "--json").stdout)}
     assert (shown["predictions"], shown["steps"], shown["scores"]) == (1, 2, 0)
     bench("cache", "clear", "--all")
