@@ -18,9 +18,9 @@ from cafabench.annotation.taxon_filter import TaxonFilter, eukaryotic_places
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.readers.text import FilePath
+from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.search.hits import Hits
-from cafabench.datasets.search.programs import PROGRAMS
+from cafabench.datasets.search.programs import fastest_program
 from cafabench.datasets.split import Split
 from cafabench.datasets.task import Task
 from cafabench.datasets.taxon_constraints import ORGANELLES, TaxonConstraints, taxon_constraints
@@ -100,7 +100,7 @@ class Annotator:
     @property
     def search(self) -> str:
         """The program that finds the evidence, which a method without a search needs too."""
-        return self.method.search or next(name for name in ("diamond", "blastp", "pyhmmer") if PROGRAMS[name].installed)
+        return self.method.search or fastest_program().name
 
     @cached_property
     def task(self) -> Task:

@@ -12,7 +12,7 @@ from cafabench.annotation.organisms import UNKNOWN, domains, organism_name
 from cafabench.datasets.arrays import to_numpy
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.fasta import read_fasta
-from cafabench.datasets.readers.text import FilePath
+from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.split import Split
 from cafabench.datasets.vocabulary import accession
 from cafabench.metrics.propagation import propagate
@@ -49,9 +49,9 @@ def explain(
 
     Examples:
         >>> protein = cafabench.load_split("human").task().targets[0]
-        >>> reasons = cafabench.explain(protein, "GO:0005634", "prior", split="human")
-        >>> reasons.evidence.tolist(), reasons.attrs["name"]
-        (['prior'], 'nucleus')
+        >>> reasons = cafabench.explain(protein, "GO:0005634", "blast-knn", split="human")
+        >>> reasons.columns.tolist(), reasons.attrs["name"]
+        (['evidence', 'source', 'detail', 'value'], 'nucleus')
     """
     training, protein = training_split(split), accession(protein)
     is_target = fasta is None and protein in training.proteins["protein"].take(training.target_rows()).to_pylist()

@@ -17,11 +17,14 @@ from cafabench.annotation.submissions import submission
 from cafabench.report.tables import cell_text, delimited
 from cafabench.runtime.errors import InputError
 
+LOWEST_SCORE = 0.01
+CONFIDENT_SCORE = 0.5
+
 
 @dataclass(frozen=True)
 class Format:
     write: Callable[[Annotations], Iterator[str]]
-    has_scores: bool  # without them a reader cannot tell a guess from a sure term, so only confident ones are written
+    min_score: float = LOWEST_SCORE  # unless a precision is asked for
     top: int = 500
 
 
@@ -87,13 +90,14 @@ def _submission(competition: str, author: str, annotations: Annotations) -> Iter
 def format_named(name: str, author: str) -> Format:
     """`author` is the team's name, for the submissions that state it."""
     formats = {
-        "table": Format(table, has_scores=True, top=5),
-        "tsv": Format(tsv, has_scores=True),
-        "json": Format(json, has_scores=True),
-        "gaf": Format(gaf, has_scores=False),
-        "gmt": Format(gmt, has_scores=False),
-        "topgo": Format(topgo, has_scores=False),
-        **{name: Format(partial(_submission, name, author), has_scores=True) for name in COMPETITIONS},
+        "table": Format(table, min_score=0.1, top=5),
+        "tsv": Format(tsv),
+        "json": Format(json),
+        # These three hold no scores, so their reader cannot tell a guess from a sure term.
+        "gaf": Format(gaf, min_score=CONFIDENT_SCORE),
+        "gmt": Format(gmt, min_score=CONFIDENT_SCORE),
+        "topgo": Format(topgo, min_score=CONFIDENT_SCORE),
+        **{name: Format(partial(_submission, name, author)) for name in COMPETITIONS},
     }
     if name not in formats:
         raise InputError(f"There is no format called {name!r}. Choose one of {', '.join(formats)}.")

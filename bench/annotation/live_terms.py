@@ -11,7 +11,7 @@ from cafabench.annotation.entries import where
 from cafabench.datasets.arrays import Ints
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.obo import read_ontology
-from cafabench.datasets.readers.text import FilePath
+from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.recipes.bundled import newest_ontology
 from cafabench.metrics.propagation import propagate, without_implied
 from cafabench.runtime.errors import InputError

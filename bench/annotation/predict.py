@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,12 @@ import pyarrow as pa
 from cafabench.annotation.annotations import Annotations
 from cafabench.annotation.annotator import DEFAULT_SPLIT, Annotator, training_split
 from cafabench.annotation.calibration import calibrated_cutoffs
-from cafabench.annotation.formats import format_named, scored_rows
+from cafabench.annotation.formats import CONFIDENT_SCORE, LOWEST_SCORE, format_named, scored_rows
 from cafabench.annotation.summary import Summary, figure_format
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.fasta import read_fasta
-from cafabench.datasets.readers.text import FilePath
-from cafabench.datasets.search.programs import PROGRAMS
+from cafabench.datasets.readers.source import FilePath
+from cafabench.datasets.search.programs import PROGRAMS, fastest_program
 from cafabench.datasets.split import Split
 from cafabench.runner.direct import one_method
 from cafabench.runner.specs import Spec
@@ -26,8 +27,7 @@ from cafabench.runtime.files import check_output, open_output
 if TYPE_CHECKING:
     import pandas as pd
 
-LOWEST_SCORE = 0.01
-CONFIDENT_SCORE = 0.5
+_RESIDUES = 45_000_000  # in the training data of lafa, the largest split
 
 
 def predict(
@@ -102,7 +102,7 @@ def annotate(
         format: `table`, `tsv`, `json`, `gaf`, `gmt`, `topgo`, `kaggle` or `cafa`.
         summary: Also draw the commonest functions into this PNG, PDF or SVG file.
         author: The team's name in a CAFA submission.
-        min_score: By default 0.01. For `gaf`, `gmt` and `topgo`, which hold no scores, it is 0.5 without a `precision`.
+        min_score: By default 0.01; without a `precision`, 0.1 in a `table` and 0.5 in `gaf`, `gmt` and `topgo`.
         top: The most terms for one protein in one aspect: by default 5 in a `table`, else 500.
 
     Returns:
@@ -122,7 +122,7 @@ def annotate(
         figure_format(Path(summary))
         check_output(Path(summary), inputs)
     if min_score is None:
-        min_score = LOWEST_SCORE if form.has_scores or precision else CONFIDENT_SCORE
+        min_score = LOWEST_SCORE if precision else form.min_score
     annotations = _annotations(
         fasta, method, split, precision, min_score, top or form.top, ancestors, taxon, ontology, seed
     )
@@ -148,12 +148,10 @@ def _annotations(
 ) -> Annotations:
     if precision is not None and not 0 < precision < 1:
         raise InputError(f"The precision must lie between 0 and 1, such as 0.7, not {precision:g}.")
+    if top < 1 or not 0 <= min_score <= 1:
+        raise InputError(f"top must be at least 1 and min_score between 0 and 1, not {top} and {min_score:g}.")
     proteins, chosen = read_fasta(fasta, taxon), one_method(method, new_sequences=True)
-    if "diamond" not in str(chosen.search) and not PROGRAMS["diamond"].installed:
-        log.warning(
-            "DIAMOND is not installed. It searches many sequences 15 times faster than blastp, and 50 times faster "
-            "than pyhmmer: `apt install diamond-aligner`, or `conda install -c bioconda diamond`."
-        )
+    _warn_without_diamond(chosen.search, len(proteins))
     annotator = Annotator.of(chosen, training_split(split), ontology, seed)
     targets, aspects = annotator.targets(proteins), annotator.ontology.aspects
     if precision:
@@ -163,3 +161,15 @@ def _annotations(
         cutoffs = dict.fromkeys(aspects, min_score)
         confident = dict.fromkeys(aspects, max(min_score, CONFIDENT_SCORE))
     return Annotations(annotator, targets, cutoffs, confident, top, ancestors)
+
+
+def _warn_without_diamond(search: str | None, sequences: int) -> None:
+    """This comes before the split is even opened, while there is still time to change one's mind."""
+    program, diamond = PROGRAMS[search] if search else fastest_program(), PROGRAMS["diamond-quick"]
+    if not diamond.installed and program.package != diamond.package:
+        log.warning(
+            "DIAMOND is not installed, so %s searches. That takes up to %s CPU minutes, and with DIAMOND up to %s. "
+            "Install it with `apt install diamond-aligner` or `conda install -c bioconda diamond`.",
+            program.name,
+            *(f"{math.ceil(searcher.cpu_minutes(sequences, _RESIDUES)):,}" for searcher in (program, diamond)),
+        )

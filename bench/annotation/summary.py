@@ -41,6 +41,7 @@ class Summary:
         self._carriers: Ints = np.zeros(len(ontology), int)
 
     def add(self, batch: Batch) -> None:
+        """Count a batch of proteins with their confident terms."""
         ontology, protein, term = self._ontology, protein_of(batch.scores), batch.scores.indices
         self.proteins += len(batch.targets)
         self.known += int(np.sum(batch.same_protein != NONE))

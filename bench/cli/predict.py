@@ -50,7 +50,7 @@ def predict(
         int | None, Option(min=1, help="Terms for each protein and aspect.  [default: 5 in a table, else 500]")
     ] = None,
     min_score: Annotated[
-        float | None, Option(min=0, max=1, help="[default: 0.01; 0.5 for gaf, gmt and topgo without --precision]")
+        float | None, Option(min=0, max=1, help="[default: 0.01; table: 0.1; gaf, gmt, topgo: 0.5]")
     ] = None,
     ancestors: Annotated[bool, Option("--ancestors", help="Also list terms that a descendant implies.")] = False,
     author: Annotated[str, Option(help="The team's name in a CAFA submission.")] = "cafabench",

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import cafabench
+from cafabench.annotation import calibration
 from cafabench.annotation.annotator import Annotator
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.runner.direct import one_method
@@ -128,3 +129,42 @@ def test_submissions_score_the_same_averaged_row_by_row_as_blended(toy, tmp_path
         pd.concat(tables).groupby(["protein", "term"]).score.sum() / 2 for tables in (written, propagated)
     )
     assert by_hand[exact.index].to_numpy() == pytest.approx(exact.to_numpy(), abs=0.00051)
+
+
+@pytest.mark.parametrize("precision", [0.6, 0.8])
+def test_a_precision_is_reached_on_the_validation_part_by_the_lowest_cutoff(toy, tmp_path, monkeypatch, precision):
+    monkeypatch.setattr(calibration, "FEWEST_TERMS", 5)
+    validation, method = toy.validation(), "blast-knn[search=pyhmmer]"
+    task, truth = validation.task(), validation.table("truth").to_pandas()[["protein", "term"]]
+    records = zip(task.target_rows, task.sequences(), strict=True)
+    (tmp_path / "targets.fasta").write_text("".join(f">{row}\n{sequence}\n" for row, sequence in records))
+    true = {(row, int(term)) for row, leaf in truth.to_numpy() for term in toy.ontology.ancestors[[leaf]].indices}
+    rows = cafabench.predict(tmp_path / "targets.fasta", method, split=validation, ancestors=True, min_score=0)
+    rows = rows[(rows.aspect == "BP") & ~task.annotated[rows.protein.astype(int), 1]]
+    rows = rows[rows.protein.astype(int).isin(truth.protein[toy.ontology.aspect_names[truth.term] == "BP"])]
+    right = pd.Series(
+        [(int(row.protein), toy.ontology.index[row.term]) in true for row in rows.itertuples()], rows.index
+    )
+    expected = min(step / 1000 for step in range(1, 1001) if right[rows.score >= step / 1000].mean() >= precision)
+
+    everything = cafabench.predict(tmp_path / "targets.fasta", "blast-knn[search=pyhmmer]", split=toy, min_score=0)
+    kept = cafabench.predict(tmp_path / "targets.fasta", method, split=toy, min_score=0, precision=precision)
+    assert (
+        calibration.calibrated_cutoffs(Annotator.of(one_method(method, True), toy, None, 0), precision)["BP"]
+        == expected
+    )
+    assert (
+        kept.query("aspect == 'BP'").score.tolist()
+        == everything.query("aspect == 'BP' and score >= @expected").score.tolist()
+    )
+    monkeypatch.delattr(calibration, "counts_on")
+    pd.testing.assert_frame_equal(
+        cafabench.predict(tmp_path / "targets.fasta", method, split=toy, min_score=0, precision=precision), kept
+    )
+
+
+def test_the_defaults_on_two_real_proteins(shared):
+    table = cafabench.predict(shared / "open/sequences/examples.fasta", "blast-knn")
+    first = table[table.aspect == "MF"].groupby("protein").term.first()
+    assert first.to_dict() == {"O57978": "GO:0004639", "P62593": "GO:0008800"}
+    assert not table.name.str.contains("organelle|nucleus|mitochondri").any()

@@ -82,6 +82,11 @@ def test_rules_about_the_whole_file(findings):
         assert [finding for finding in findings(rows) if finding[2]] == broken
 
 
+def test_a_spreadsheet_is_no_submission(tmp_path):
+    pd.DataFrame([["P04637", "GO:0005634", 0.5]]).to_excel(tmp_path / "file.xlsx", header=False, index=False)
+    assert [finding.rule for finding in cafabench.validate(tmp_path / "file.xlsx").findings] == ["encoding"]
+
+
 def test_the_test_set_and_the_ontology(findings, tmp_path):
     (tmp_path / "test.fasta").write_text(">P04637 9606\nMEEPQ\n>Q7 9606\nMKVLW\n")
     assert findings(KAGGLE, targets=tmp_path / "test.fasta") == [

@@ -17,7 +17,8 @@ from cafabench.datasets.arrays import Ints, contiguous, to_arrow, to_numpy
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.readers.obo import read_ontology
-from cafabench.datasets.readers.text import FilePath, open_text
+from cafabench.datasets.readers.source import FilePath
+from cafabench.datasets.readers.text import SPREADSHEETS, open_text
 from cafabench.datasets.recipes.bundled import newest_ontology
 from cafabench.runtime.threads import in_order
 
@@ -107,10 +108,12 @@ def _known_terms(ontology: FilePath | Ontology | None) -> Listed:
 
 
 def _check_encoding(file: FilePath) -> Iterator[Finding]:
-    """`open_text` drops a byte order mark, which another program would take for part of the first id."""
-    if Path(file).is_file():
+    """What `open_text` forgives. Another program would take a byte order mark for part of the first id."""
+    if Path(file).suffix.lower() in SPREADSHEETS:
+        yield Finding("encoding", "The file is plain text, not a spreadsheet.")
+    elif Path(file).is_file():
         with Path(file).open("rb") as raw:
-            if raw.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            if raw.read(3) == codecs.BOM_UTF8:
                 yield Finding("encoding", "The file is plain ASCII text, without a byte order mark.")
 
 
