@@ -8,7 +8,7 @@ from cafabench.cli import options
 from cafabench.cli.printing import print_json, print_layout, print_table
 from cafabench.cli.run import Seeds
 from cafabench.metrics.table import METRICS
-from cafabench.runtime.errors import InputError
+from cafabench.runtime.errors import InputError, log
 
 app = Typer()
 
@@ -31,7 +31,7 @@ def compare(
 ) -> None:
     """Test the first method against each of the others."""
     from cafabench.report.ablation import ablation_table, setting_text
-    from cafabench.report.tables import difference_text, interval_text
+    from cafabench.report.tables import cell_text, difference_text, interval_text
     from cafabench.runtime.seeding import checked_seeds
     from cafabench.workflows import compare as comparing
 
@@ -68,3 +68,5 @@ def compare(
         headings = ["Against", "Aspect", "Difference", "95% interval", "p", "Holm p", "Verdict"]
         note = f"The methods met the same resamples. Holm's correction covers all {len(rows)} rows."
         print_table(headings, cells, f"{rows[0]['method']}: {setting_text(rows[0])}", [note])
+    for note in differences.attrs["notes"]:
+        log.info("%s", cell_text(note))

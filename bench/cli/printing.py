@@ -97,10 +97,7 @@ def _print_board(board: Board) -> None:
     from cafabench.report.notes import notes, reuse_notes, ties_note
 
     main, *other_subsets = board.subsets
-    widest = headline_table(board, main)
-    narrow = (
-        sum(max(map(len, column)) + 2 for column in zip(widest.headings, *widest.rows, strict=True)) > _console().width
-    )
+    narrow = _width(headline_table(board, main)) > _console().width
     for subset in reversed(other_subsets):
         print_layout(headline_table(board, subset, narrow))
     if board.split.targets_without_sequence:
@@ -108,6 +105,10 @@ def _print_board(board: Board) -> None:
     print_layout(metrics_table(board, main, [METRICS["smin"], METRICS["auc"]]))
     table = headline_table(board, main, narrow)
     print_layout(replace(table, notes=[ties_note(board), *notes(board), *reuse_notes([board])]))
+
+
+def _width(table: Table) -> int:
+    return sum(max(map(len, column)) + 2 for column in zip(table.headings, *table.rows, strict=True))
 
 
 def _padded(row: Sequence[str], table: Table) -> list[str]:

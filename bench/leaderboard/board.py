@@ -70,15 +70,23 @@ class Board:
         aspects = [aspect for aspect in aspects if aspect != MEAN]
         return [*aspects, MEAN] if len(aspects) > 1 else aspects
 
+    def strata(self, cell: Cell, kind: str) -> list[Cell]:
+        """The strata of one kind within an aspect and subset."""
+        return [
+            part for part in self.cells if (part.aspect, part.subset, part.kind) == (cell.aspect, cell.subset, kind)
+        ]
+
     @cached_property
     def ranked(self) -> list[Result]:
         return self.ranking(self.headline, self.protocol.metric) if self.results else []
 
     def ranking(self, cell: Cell, metric: Metric) -> list[Result]:
         """The results, best first. Equal scores go by label."""
-        return sorted(
-            self.results, key=lambda result: (round(metric.rank_key(result.score(cell, metric)), 9), result.label)
-        )
+
+        def key(result: Result) -> tuple[float, str]:
+            return round(metric.rank_key(result.score(cell, metric)), 9), result.label
+
+        return sorted(self.results, key=key)
 
     def differences(self, cell: Cell, metric: Metric, reference: Result) -> dict[str, Difference]:
         """Every other method minus `reference`, by label. A method without resamples cannot be tested."""
@@ -114,7 +122,7 @@ class Board:
             "newer_data": self.split.may_have_leaked_to(result.provenance),
             "last_run_failed": result.provenance.failed is not None,
             "rows_left_out": account.rows_left_out,
-            "left_out": str(account),
+            "left_out": account.reasons,
             "protocol": self.protocol.name,
             "split": self.split.name,
         }

@@ -89,7 +89,7 @@ class Provenance:
     sha256: tuple[str, ...] = ()  # of a prediction file, for each fold
     notes: tuple[str, ...] = ()  # sentences that are shown with the row
     seconds: float | None = None
-    memory_mb: int | None = None
+    memory_mb: int | float | None = None
     reused: bool = False  # its predictions came from the cache
     versions: Mapping[str, str] = field(default_factory=dict)  # of cafabench and the libraries that scored it
     failed: str | None = None  # why a later run of it failed; the scores are those of the last run that worked

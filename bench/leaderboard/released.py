@@ -14,7 +14,8 @@ def upgraded(results: dict[str, Any]) -> dict[str, Any]:
         "notes": [note for note in results["notes"] if not _was_generated(note)],
         "published": [_published(row) for row in results["published"]],
     }
-    run = {"seeds": [results["seed"]], "versions": results["versions"]}
+    origin = f"scored by release 0.1, whose intervals come from {results['resamples']:,} resamples of single proteins."
+    run = {"seeds": [results["seed"]], "versions": results["versions"], "notes": [origin]}
     return {
         "split": split,
         "protocol": results["protocol"],

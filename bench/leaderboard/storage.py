@@ -101,7 +101,10 @@ def _one_record_a_line(document: Mapping[str, object]) -> str:
 
 
 def read_board(folder: Path, with_resamples: bool = True) -> Board:
-    """The leaderboard in `folder`, from any release. Rows whose resamples are absent are untested."""
+    """The leaderboard in `folder`, from any release. Rows whose resamples are absent are untested.
+
+    Reading is quicker without the resamples, and enough for scores and intervals.
+    """
     path = folder / RESULTS
     try:
         stored = json.loads(path.read_bytes())

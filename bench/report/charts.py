@@ -106,7 +106,7 @@ def _identity(board: Board, path: Path) -> None:
         path, list(cells.values()), "Identity to training (n)", metric.label, height=2.8, sharey=True
     ) as panels:
         for panel, cell in zip(panels, cells, strict=True):
-            strata = [part for part in board.cells if part._replace(stratum="") == cell._replace(kind="identity")]
+            strata = board.strata(cell, "identity")
             for result in board.ranked[:MOST_METHODS]:
                 scores = np.array([result.score(stratum, metric) for stratum in strata], float)
                 panel.plot(scores, label=legend_text(result.label), markersize=4, **style(look_of(result.label)))

@@ -87,12 +87,12 @@ def score_column(results: Sequence[Result | None], cell: Cell, metric: Metric) -
 
 def strata_tables(board: Board, subset: str) -> Iterator[Table]:
     """The headline metric in each stratum: one table for each kind, with a column for each method."""
-    metric, aspects = board.protocol.metric, board.aspects(subset)
+    metric = board.protocol.metric
     for kind, explanation in STRATA.items():
-        cells = [cell for cell in board.cells if cell.kind == kind and cell.subset == subset and cell.aspect in aspects]
         rows = [
             [cell.aspect, cell.stratum, size_text(board, cell), *score_column(board.ranked, cell, metric)]
-            for cell in sorted(cells, key=lambda cell: aspects.index(cell.aspect))
+            for aspect in board.aspects(subset)
+            for cell in board.strata(Cell(aspect, subset), kind)
         ]
         headings = ["Aspect", kind.capitalize(), "n", *(result.label for result in board.ranked)]
         if rows:

@@ -35,8 +35,8 @@ def notes(board: Board) -> list[str]:
 def method_notes(board: Board) -> Iterator[str]:
     if not all(result.assessment.draws for result in board.results):
         yield (
-            f"{UNTESTED} marks rows whose resamples are not stored, such as those of an earlier release. They are "
-            "untested until they are run again, and so is every column that one of them leads."
+            f"{UNTESTED} marks rows without stored resamples. They are untested until they are run again, "
+            "and so is every column that one of them leads."
         )
     labels_of: dict[tuple[str, str], list[str]] = {}
     for result in board.ranked:

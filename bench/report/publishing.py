@@ -13,7 +13,7 @@ from cafabench.report.latex import latex
 from cafabench.report.layout import paper_table
 from cafabench.report.markdown import markdown
 from cafabench.report.notes import notes
-from cafabench.report.page import board_page, index_page
+from cafabench.report.page import PAGE, board_page, index_page
 from cafabench.report.paragraph import paragraph
 from cafabench.report.tables import delimited
 from cafabench.runtime import fingerprint
@@ -21,7 +21,6 @@ from cafabench.runtime.cache import digest, file_digest
 from cafabench.runtime.errors import log
 from cafabench.runtime.files import write_text
 
-PAGE = "index.html"
 STAMP = ".report"
 """The file that tells whether a folder's files are current: a digest of their sources and of themselves."""
 

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, cast
 
 from cafabench.datasets.catalog import load_split
 from cafabench.leaderboard.assessment import Assessor
+from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.differences import tested
+from cafabench.leaderboard.facts import SplitFacts
 from cafabench.leaderboard.means import headline_cell
 from cafabench.leaderboard.records import MEAN, Row
 from cafabench.metrics.inference import Estimate
 from cafabench.metrics.protocols import Protocol, protocol_named
-from cafabench.metrics.table import metric_named
+from cafabench.metrics.table import Metric, metric_named
 from cafabench.report.ablation import ablation_table
 from cafabench.report.latex import latex
+from cafabench.report.notes import method_notes, reuse_notes
 from cafabench.runner.dispatch import Resources
 from cafabench.runner.specs import Specs, resolve_methods
 from cafabench.runtime.errors import InputError, MethodFailed
@@ -59,6 +62,7 @@ def compare(
         A row for each pair and `aspect`. `difference` is the `score` of `method` minus the `against_score` of
         `against`, and `low` and `high` are its 95% interval. `p_corrected` is `p` after Holm's correction for all the
         rows, and `verdict` says by it whether `method` is "better" or "worse", or there is "no clear gap".
+        `attrs["notes"]` says what shaped the scores, such as rows of predictions that were left out.
 
     Raises:
         MethodFailed: If any method failed.
@@ -82,36 +86,11 @@ def compare(
     if outcome.failed:
         raise MethodFailed(outcome.failed)
 
-    first, *others = outcome.results
-    estimates = first.assessment.estimates
-    cells = [cell for cell in estimates if cell.subset == subset and compared.name in estimates[cell]]
-    if not cells:
-        raise InputError(f"{compared.label} is not defined on so few proteins. Compare by another metric.")
-    if len(cells) == 2 and cells[-1].aspect == MEAN:  # the mean of a single aspect
-        cells.pop()
-    pairs = [(other, first, cell) if ablation else (first, other, cell) for other in others for cell in cells]
-    gaps = Estimate.stack(
-        ours.assessment.estimates[cell][compared.name] - theirs.assessment.estimates[cell][compared.name]
-        for ours, theirs, cell in pairs
-    )
-    rows = [
-        {
-            "method": ours.label,
-            "against": theirs.label,
-            "aspect": cell.aspect,
-            "subset": subset,
-            "stratum": cell.stratum,
-            "metric": compared.name,
-            "n": ours.assessment.values[cell].get("n"),
-            "score": ours.score(cell, compared),
-            "against_score": theirs.score(cell, compared),
-            **asdict(difference),
-            "protocol": rules.name,
-            "split": frozen.name,
-        }
-        for (ours, theirs, cell), difference in zip(pairs, tested(gaps, compared), strict=True)
-    ]
-    return pd.DataFrame(rows).astype({"n": "Int64"})
+    board = Board(SplitFacts.of(frozen), rules, outcome.results)
+    differences = pd.DataFrame(_rows(board, compared, subset, ablation)).astype({"n": "Int64"})
+    reused = {result.label: result.provenance.reused for result in board.results}
+    differences.attrs["notes"] = [*method_notes(board), *reuse_notes([replace(board, reused=reused)])]
+    return differences
 
 
 def latex_ablation(differences: pd.DataFrame) -> str:
@@ -131,6 +110,36 @@ def latex_ablation(differences: pd.DataFrame) -> str:
     if differences["against"].nunique() != 1:
         raise InputError("An ablation has one full method. Make its rows with compare(..., ablation=True).")
     return latex(ablation_table(cast("list[Row]", differences.to_dict("records"))))
+
+
+def _rows(board: Board, metric: Metric, subset: str, ablation: bool) -> Iterator[Row]:
+    first, *others = board.results
+    resampled = first.assessment.estimates
+    aspects = board.aspects(subset)
+    cells = [cell for cell in resampled if cell.subset == subset and cell.aspect in aspects]
+    cells = [cell for cell in cells if metric.name in resampled[cell]]
+    if not cells:
+        raise InputError(f"{metric.label} is not defined on so few proteins. Compare by another metric.")
+    pairs = [(other, first, cell) if ablation else (first, other, cell) for other in others for cell in cells]
+    gaps = Estimate.stack(
+        ours.assessment.estimates[cell][metric.name] - theirs.assessment.estimates[cell][metric.name]
+        for ours, theirs, cell in pairs
+    )
+    for (ours, theirs, cell), difference in zip(pairs, tested(gaps, metric), strict=True):
+        yield {
+            "method": ours.label,
+            "against": theirs.label,
+            "aspect": cell.aspect,
+            "subset": subset,
+            "stratum": cell.stratum,
+            "metric": metric.name,
+            "n": board.cells[cell].get("n"),
+            "score": ours.score(cell, metric),
+            "against_score": theirs.score(cell, metric),
+            **asdict(difference),
+            "protocol": board.protocol.name,
+            "split": board.split.name,
+        }
 
 
 def _checked_subset(assessor: Assessor, subset: str | None) -> str:

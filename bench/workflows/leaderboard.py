@@ -20,6 +20,7 @@ from cafabench.report import publishing
 from cafabench.report.latex import latex
 from cafabench.report.layout import paper_table
 from cafabench.report.overview import overview_table
+from cafabench.report.page import PAGE
 from cafabench.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def publish(outcome: Outcome, out: Folder | None, replace: bool = False) -> Boar
         if not (new or earlier):
             return joined([])
         board = joined(earlier.results if earlier else [], folder)
-        if publishing.write_files(board, folder) or not Path(out, publishing.PAGE).exists():
+        if publishing.write_files(board, folder) or not Path(out, PAGE).exists():
             _write_index(Path(out))
     return board
 
@@ -147,7 +148,8 @@ def remove_from_leaderboard(
     with folders.locked(Path(out)):
         board = read_board(folder)
         _check_labels(methods, [board])
-        board = dataclasses.replace(board, results=[r for r in board.results if r not in _named(methods, board)])
+        removed = _named(methods, board)
+        board = dataclasses.replace(board, results=[result for result in board.results if result not in removed])
         if board.results:
             publishing.write_files(board, folder)
         else:

@@ -225,4 +225,4 @@ def test_the_index_leads_to_pages_where_a_method_keeps_its_look(page):
         published = {"other": ["Theirs", "0.980"], "toy": []}[split]
         assert page.each("#published tbody tr > *") == published and "Theirs" not in page.column("fmax")
     assert looks[0] == looks[1] != []
-    assert "Homo sapiens" in page.find("#strata").text and "Lower is better" in page.find("body").text
+    assert "each family once" in page.find("#strata").text and "Lower is better" in page.find("body").text

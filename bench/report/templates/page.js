@@ -1,5 +1,5 @@
 "use strict";
-// The page draws `data`, which report/page.py has computed and rounded, in the view that the address names.
+// The page draws `data`, which report/page_data.py has computed and rounded, in the view that the address names.
 
 const byId = id => document.getElementById(id);
 const MENUS = ["aspect", "subset", "metric", "against"];
@@ -76,7 +76,7 @@ function addInterval(line, score, scale, colour) {
   const cell = add(line, "td", { class: "words" }, score?.interval ?? "-");
   if (!score?.interval) return;
   const bar = add(cell, "svg", { width: 110, height: 10, "aria-hidden": true });
-  add(bar, "line", { x1: scale(score.low), x2: scale(score.high), y1: 5, y2: 5, stroke: colour, "stroke-width": 2 });
+  add(bar, "line", { x1: scale(score.ends[0]), x2: scale(score.ends[1]), y1: 5, y2: 5, stroke: colour, "stroke-width": 2 });
   add(bar, "circle", { cx: scale(score.value), cy: 5, r: 3, fill: colour });
 }
 
@@ -102,7 +102,7 @@ function drawScores(cell, view) {
   add(head, "th", { scope: "col", class: "words" }, "Verdict");
   for (const name of others) addSortingHeading(head, name, metrics.get(name).label, view);
 
-  const ends = cell.rows.flatMap(({ scores }) => scores[metric]?.interval ? [scores[metric].low, scores[metric].high] : []);
+  const ends = cell.rows.flatMap(({ scores }) => scores[metric]?.ends ?? []);
   const least = Math.min(...ends), span = Math.max(...ends) - least || 1;
   const scale = value => 5 + 100 * (value - least) / span;
   for (const row of sortedRows(cell.rows, view)) {
@@ -182,7 +182,7 @@ function drawCurves(cell, view) {
   const isPart = part => ["aspect", "subset"].every(axis => part[axis] !== "mean" && [part[axis], "mean"].includes(cell[axis]));
   const parts = data.cells.filter(isPart);
   for (const part of parts) {
-    const title = `${part.aspect}, ${data.subsets[part.subset]}`, { precision, misinformation } = part.curves;
+    const title = `${part.aspect}, ${data.subsets[part.subset]}`, { precision, misinformation } = part;
     if (parts.length === 1 || view.metric !== "smin") drawPlot(title, precision, ["Recall", 1], ["Precision", 1], view);
     if (parts.length === 1 || view.metric === "smin") {
       const widest = Math.max(0, ...misinformation.flatMap(curve => curve.x));
@@ -211,7 +211,7 @@ function drawLegend(view) {
 function draw() {
   const view = readView(), focused = document.activeElement?.id, scrolled = [scrollX, scrollY];
   const cell = cellOf(view.aspect, view.subset);
-  const size = cell?.size ?? "no proteins";
+  const size = cell ? cell.size && `n = ${cell.size}` : "no proteins";
   const place = `${data.aspects[view.aspect]}, ${data.subsets[view.subset]}`;
   for (const menu of MENUS) byId(menu).value = view[menu];
   for (const id of ["scores", "published", "plots", "legend", "strata"]) byId(id).replaceChildren();
