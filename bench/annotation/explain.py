@@ -78,7 +78,7 @@ def explain(
     reasons: list[Reason] = []
     if len(sources):
         source = max(sources, key=lambda term: (own_scores[term], translation.positions[term] == column))
-        with chosen.imports():
+        with chosen.isolated():
             reasons += chosen.predictor.explain(target.task, int(source), **chosen.parameters)
 
     batch = annotator.batch(target, raw)

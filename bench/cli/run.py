@@ -36,7 +36,7 @@ def run(
     replace: Annotated[bool, Option("--replace", help="Start the leaderboard afresh.")] = False,
     save: Save = None,
     resume: Annotated[bool, Option("--resume", help="Reuse what your own code finished in an earlier run.")] = False,
-    protocol: Annotated[str | None, Option(help="The rules of scoring.  [default: the split's]")] = None,
+    protocol: options.Protocol = None,
     step: options.Step = None,
     resamples: options.Resamples = 1000,
     jobs: options.Jobs = None,
@@ -78,27 +78,20 @@ def list_methods(
     """Show the methods, their parameters and what they need."""
     from cafabench.runner.specs import resolve_methods
 
-    rows = [
-        {"method": one.label, "summary": one.predictor.summary, "needs": one.needs, "parameters": one.parameters}
-        for one in resolve_methods(plugins or [], everything=True)
-        if one.predictor
-    ]
+    methods = [method for method in resolve_methods(plugins or [], everything=True) if method.predictor]
     if json:
-        print_json(rows)
+        print_json(
+            [
+                {"method": each.label, "summary": each.summary, "needs": each.needs, "parameters": each.parameters}
+                for each in methods
+            ]
+        )
         return
     from textwrap import fill
 
     from cafabench.report.tables import cell_text
 
-    for row in rows:
-        settings = " ".join(f"{name}={value}" for name, value in row["parameters"].items())  # type: ignore[attr-defined]
-        print(f"{cell_text(row['method'])}: {cell_text(row['summary'])}\n    needs       {row['needs']}")
-        print(
-            fill(
-                settings or "none",
-                100,
-                initial_indent="    parameters  ",
-                subsequent_indent=" " * 16,
-                break_on_hyphens=False,
-            )
-        )
+    for method in methods:
+        settings = " ".join(f"{name}={value}" for name, value in method.parameters.items()) or "none"
+        print(f"{cell_text(method.label)}: {cell_text(method.summary)}\n    needs       {method.needs}")
+        print(fill(f"    parameters  {settings}", 100, subsequent_indent=" " * 16, break_on_hyphens=False))

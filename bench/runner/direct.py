@@ -27,7 +27,7 @@ def scores_of(method: Method, task: Task) -> csr_array:
     """The method's checked predictions, as a matrix of targets by terms."""
     assert method.predictor
     try:
-        with method.imports(), seeded(task.seed):
+        with method.isolated(), seeded(task.seed):
             return as_scores(task, method.predictor.function(task, **method.chosen))
     except (InputError, OSError):
         raise

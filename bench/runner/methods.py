@@ -52,6 +52,10 @@ class Method:
         return self.unsearched_label or self.label
 
     @property
+    def summary(self) -> str:
+        return self.predictor.summary if self.predictor else ""
+
+    @property
     def parameters(self) -> dict[str, object]:
         """The defaults, and those that were given."""
         declared = self.predictor.parameters if self.predictor else {}
@@ -127,9 +131,9 @@ class Method:
         output = code_digest("cafabench.predictors.output")
         return digest(split.checksum, self.predictor.name, code, parameters, self.inputs(), search, output)
 
-    def imports(self) -> AbstractContextManager[None]:
-        """The setting in which to call the predictor in this process: a plug-in sees its own folder's modules."""
-        return self.plugin.imports() if self.plugin else nullcontext()
+    def isolated(self) -> AbstractContextManager[None]:
+        """The setting in which to call the predictor in this process: a plug-in has its own modules and variables."""
+        return self.plugin.isolated() if self.plugin else nullcontext()
 
     def files_by_fold(self, split: Split) -> list[PredictionFiles]:
         assert self.files

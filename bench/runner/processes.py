@@ -20,8 +20,9 @@ _groups: dict[Path, int] = {}
 
 def execute(unit: Unit, threads: int, timeout: float | None) -> Failure | None:
     """Run a unit and store its predictions, or say why not."""
-    environment = os.environ | thread_limits(threads) | dict(unit.environment) | {"PYTHONHASHSEED": "0"}
-    with tempfile.TemporaryDirectory(prefix="cafabench-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="cafabench-", ignore_cleanup_errors=True) as scratch:
+        # The method's temporary files go there too, so a stopped one leaves none behind.
+        environment = {**os.environ, **thread_limits(threads), **unit.environment, "TMPDIR": scratch}
         Path(scratch, "unit").write_bytes(pickle.dumps(unit))
         command = [sys.executable, "-P", "-m", "cafabench.runner.worker", scratch]
         with _process_group(unit) as group:

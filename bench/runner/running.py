@@ -95,7 +95,11 @@ def _units(method: Method, split: Split, seeds: Sequence[int], resources: Resour
     assert method.predictor
     code = method.plugin or pack(method.predictor)
     inputs = method.inputs()
-    environment = {"BENCH_CACHE": str(cache_folder().absolute()), "BENCH_RESULTS": str(resources.folder)}
+    environment = {
+        "BENCH_CACHE": str(cache_folder().absolute()),
+        "BENCH_RESULTS": str(resources.folder),
+        "PYTHONHASHSEED": "0",  # so that sets keep their order from run to run
+    }
     if not method.built_in:
         environment["BENCH_RUN"] = str(run)
     return [

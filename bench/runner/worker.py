@@ -37,17 +37,17 @@ def run(unit: Unit, scratch: Path) -> None:
     with ExitStack() as stack:
         stack.enter_context(seeded(unit.seed))
         if isinstance(unit.code, Plugin):
-            stack.enter_context(unit.code.imports())
+            stack.enter_context(unit.code.isolated())
         function = _function(unit, scratch)
         stack.enter_context(seeded(unit.seed))  # again, for the method's imports may have loaded torch
         started = time.perf_counter()
         scores, account = checked_scores(task, function(task, **unit.parameters))
         Stored.save(unit.entry, scores, account, round(time.perf_counter() - started, 2), _peak_memory_mb())
 
-        # If a file changed while the method ran, it may have read either version, so no later run may reuse this.
-        with suppress(InputError):
-            if Method(unit.name, Predictor(unit.name, function), unit.parameters).inputs() == unit.inputs:
-                _keep(unit)
+    # If a file changed while the method ran, it may have read either version, so no later run may reuse this.
+    with suppress(InputError):
+        if Method(unit.name, Predictor(unit.name, function), unit.parameters).inputs() == unit.inputs:
+            _keep(unit)
 
 
 def _function(unit: Unit, scratch: Path) -> Callable[..., object]:
@@ -94,7 +94,9 @@ def main() -> None:
     log.setLevel(logging.INFO)
     failure = None
     try:
-        run(pickle.loads((scratch / "unit").read_bytes()), scratch)
+        unit = pickle.loads((scratch / "unit").read_bytes())
+        (scratch / "unit").unlink()  # it names the split's folder
+        run(unit, scratch)
     except Exception as error:
         # An InputError says all there is to say, unless a user's code led to it.
         is_plain = isinstance(error, InputError) and not users_frames(error)

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import types
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -14,7 +14,7 @@ from pathlib import Path
 import cloudpickle
 
 from cafabench.runtime.cache import digest, file_digest
-from cafabench.runtime.places import library_folders, package_folders, project_folder
+from cafabench.runtime.places import is_library, library_folders, package_folders, project_folder
 
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE)
 _NUMERICAL = {"sklearn": "scikit-learn"} | {
@@ -93,6 +93,32 @@ def value_digest(value: object) -> str:
 
     Pickler(pickled := io.BytesIO()).dump(value)
     return digest(hashlib.sha256(pickled.getbuffer()).hexdigest(), files)
+
+
+def constants(function: Callable[..., object]) -> dict[str, str]:
+    """The present values of the plain globals that a user's function reads, itself or through the user's others."""
+    values, seen, todo = {}, set(), [function]
+    while todo:
+        if not isinstance(caller := todo.pop(), types.FunctionType) or caller in seen:
+            continue
+        seen.add(caller)
+        for name in _names(caller.__code__) & caller.__globals__.keys():
+            value = caller.__globals__[name]
+            if isinstance(value, types.FunctionType) and not is_library(value.__code__.co_filename):
+                todo.append(value)
+            elif _is_plain(value):
+                values[f"{caller.__module__}.{name}"] = digest(repr(value))
+    return values
+
+
+def _names(code: types.CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, types.CodeType)))
+
+
+def _is_plain(value: object, depth: int = 3) -> bool:
+    if depth and isinstance(value, dict | list | tuple):
+        return all(_is_plain(part, depth - 1) for part in (value.items() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, str | int | float | Path)
 
 
 _version = cache(version)

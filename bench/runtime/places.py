@@ -31,9 +31,14 @@ def is_ours(file: str) -> bool:
     return _is_under(file, package_folders().values())
 
 
+def is_library(file: str) -> bool:
+    """Whether a source file belongs to Python, to an installed library or to cafabench."""
+    return _is_under(file, library_folders()) or is_ours(file)
+
+
 def is_users(file: str) -> bool:
-    """Whether a source file belongs neither to cafabench nor to Python or an installed library."""
-    return os.path.isabs(file) and not _is_under(file, library_folders()) and not is_ours(file)
+    """Whether it is a real file, and the user's own."""
+    return os.path.isabs(file) and not is_library(file)
 
 
 def _is_under(file: str, folders: Iterable[Path]) -> bool:

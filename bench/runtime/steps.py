@@ -15,7 +15,8 @@ from filelock import FileLock
 from cafabench.runtime import store
 from cafabench.runtime.cache import cache_folder, digest
 from cafabench.runtime.dependencies import inputs_digest, is_reusable
-from cafabench.runtime.fingerprint import value_digest
+from cafabench.runtime.fingerprint import constants, value_digest
+from cafabench.runtime.places import is_built_in
 from cafabench.runtime.seeding import seeded
 
 Result = TypeVar("Result")
@@ -83,7 +84,9 @@ def shared_step(function: Callable[..., Result], task: Keyed, parameters: Mappin
     arguments = dict(list(call.arguments.items())[1:])
     values = {name: value_digest(value) for name, value in arguments.items()}
     inputs = inputs_digest(function, arguments)
-    key = digest(task.key, task.seed, value_digest(function), values, inputs)
+    # A method may have set a global that the step reads.
+    code = value_digest(function), None if is_built_in(function) else constants(function)
+    key = digest(task.key, task.seed, code, values, inputs)
     run = os.environ.get("BENCH_RUN")
 
     def compute() -> Result:

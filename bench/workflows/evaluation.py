@@ -77,7 +77,7 @@ def _provenance(method: Method) -> Provenance:
         file=method.origin or None,
         named=method.alias is not None,
         name=method.label_on_any_split,
-        summary=method.predictor.summary if method.predictor else "",
+        summary=method.summary,
         parameters=method.parameters,
         trained_on=method.trained_on,
         trained_until=method.trained_until,

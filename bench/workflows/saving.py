@@ -62,4 +62,4 @@ class Saver:
 
 def _file_name_part(values: Mapping[str, object], placeholder: re.Match[str]) -> str:
     """A label cannot lead to another folder, and different labels stay different."""
-    return quote(str(values[placeholder[1]]), safe="[]=,+ ")
+    return quote(str(values[placeholder[1]]), safe="[]=,+: ")

@@ -83,7 +83,7 @@ def test_seeds_and_splits_give_one_row_each_and_saved_files_score_the_same(bench
     rows = pd.DataFrame(json.loads(done.stdout))
     assert not rows.duplicated(["split", "aspect", "subset"]).any() and (rows.fmax_sd > 0).any()
     for split in (toy, toy.validation()):
-        files = [tmp_path / f"saved/mine-{split.name.replace(':', '%3A')}-seed{seed}.tsv.gz" for seed in (3, 4)]
+        files = [tmp_path / f"saved/mine-{split.name}-seed{seed}.tsv.gz" for seed in (3, 4)]
         each = cafabench.score(files, split=split).groupby(["aspect", "subset"], sort=False)
         ours = rows[rows.split == split.name]
         assert ours.fmax.tolist() == pytest.approx(each.fmax.mean().tolist(), abs=1e-12)
