@@ -28,11 +28,11 @@ def folder_for(out: Path, split: Split, protocol: Protocol) -> Path:
     return out / split.name if protocol.name == split.protocol else out / split.name / protocol.name
 
 
-def comparable_board(folder: Path, split: Split, protocol: Protocol, with_resamples: bool = True) -> Board | None:
+def comparable_board(folder: Path, split: Split, protocol: Protocol) -> Board | None:
     """The leaderboard that results on this split would join, if there is one. One for other data is refused."""
     if not (folder / RESULTS).exists():
         return None
-    board = read_board(folder, with_resamples)
+    board = read_board(folder)
     remedy = "Write elsewhere with --out, or discard those results with --replace."
     if board.split.checksum != split.checksum:
         raise InputError(

@@ -5,10 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import PurePath
 
+from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.records import Provenance, Result
 
 
-def labelled_apart(earlier: Sequence[Result], new: Sequence[Result]) -> list[Result]:
+def grown(run: Board, earlier: Sequence[Result], failed: Mapping[str, str]) -> Board:
+    """The board of one run's results, joined by the `earlier` ones. `failed` gives reasons by label."""
+    new = _labelled_apart(earlier, run.results)
+    reused = {result.label: result.provenance.reused for result in new}
+    return replace(run, results=_merged(earlier, new, failed), reused=reused)
+
+
+def _labelled_apart(earlier: Sequence[Result], new: Sequence[Result]) -> list[Result]:
     """The new results, renamed where a label already belongs to another file's row or to an installed method's.
 
     So `bob/scores.tsv` does not take the row of `alice/scores.tsv`. A label that the user chose always holds.
@@ -25,7 +33,7 @@ def labelled_apart(earlier: Sequence[Result], new: Sequence[Result]) -> list[Res
     return [apart(result) for result in new]
 
 
-def merged(earlier: Sequence[Result], new: Sequence[Result], failed: Mapping[str, str]) -> list[Result]:
+def _merged(earlier: Sequence[Result], new: Sequence[Result], failed: Mapping[str, str]) -> list[Result]:
     """Each new result replaces the earlier one of its label, and a failed method's earlier result is marked."""
     results = {result.label: result for result in earlier}
     for label in failed.keys() & results.keys():

@@ -28,6 +28,8 @@ def aspect_text(aspect: str) -> str:
     """An aspect as a heading names it."""
     if aspect == MEAN:
         return "mean over aspects"
+    if aspect == ALL:
+        return "all aspects pooled"
     return f"{aspect} ({ASPECTS[aspect][0]})" if aspect in ASPECTS else aspect
 
 

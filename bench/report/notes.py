@@ -50,8 +50,7 @@ def _about(board: Board, result: Result) -> Iterator[tuple[str, str]]:
     """Sentences about one method, each after the mark that it explains, if any."""
     method = result.provenance
     if len(method.seeds) > 1:
-        spread = "± is their standard deviation, which intervals and tests allow for"
-        yield "", f"the mean over {len(method.seeds)} seeds; {spread}."
+        yield "", f"the mean over {len(method.seeds)} seeds, whose standard deviation (±) widens the intervals."
     if method.trained_on or method.trained_until:
         date = f"until {method.trained_until}" if method.trained_until else "undated"
         claim = f"trained on {method.trained_on or 'outside data'} ({date})"

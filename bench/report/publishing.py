@@ -1,7 +1,8 @@
 """Writing the files of a leaderboard, and the index of all. They change only when the results or this code do."""
 
-import tempfile
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -45,10 +46,8 @@ def write_files(board: Board, folder: Path) -> bool:
         "leaderboard.tex": latex(paper_table(board, board.headline.subset)),
         PAGE: board_page(board),
     }
-    folder.mkdir(parents=True, exist_ok=True)
     # All files are written before any is moved into place, so a failure leaves the earlier leaderboard whole.
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
-        draft = Path(temporary)
+    with _empty_draft(folder) as draft:
         np.savez_compressed(draft / RESAMPLES, **arrays)  # type: ignore[arg-type]
         for name, text in texts.items():
             (draft / name).write_text(text, encoding="utf-8", newline="")
@@ -77,6 +76,18 @@ def write_index(boards: Sequence[Board], out: Path) -> None:
         write_text(path, index_page(boards, out))
     else:
         path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _empty_draft(folder: Path) -> Iterator[Path]:
+    """Writers take turns, so one name serves, and what a killed run has left there is cleared away."""
+    draft = folder / ".partial-leaderboard"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft)
 
 
 def _stamp(sources: str, folder: Path) -> bytes:

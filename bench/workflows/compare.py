@@ -11,6 +11,7 @@ from cafabench.leaderboard.assessment import Assessor
 from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.differences import tested
 from cafabench.leaderboard.facts import SplitFacts
+from cafabench.leaderboard.growth import grown
 from cafabench.leaderboard.means import headline_cell
 from cafabench.leaderboard.records import MEAN, Row
 from cafabench.metrics.inference import Estimate
@@ -86,10 +87,9 @@ def compare(
     if outcome.failed:
         raise MethodFailed(outcome.failed)
 
-    board = Board(SplitFacts.of(frozen), rules, outcome.results)
+    board = grown(Board(SplitFacts.of(frozen), rules, outcome.results), [], {})
     differences = pd.DataFrame(_rows(board, compared, subset, ablation)).astype({"n": "Int64"})
-    reused = {result.label: result.provenance.reused for result in board.results}
-    differences.attrs["notes"] = [*method_notes(board), *reuse_notes([replace(board, reused=reused)])]
+    differences.attrs["notes"] = [*method_notes(board), *reuse_notes([board])]
     return differences
 
 

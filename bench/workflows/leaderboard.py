@@ -12,9 +12,9 @@ from cafabench.datasets.split import Split
 from cafabench.leaderboard import folders
 from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.facts import SplitFacts
-from cafabench.leaderboard.growth import labelled_apart, merged
+from cafabench.leaderboard.growth import grown
 from cafabench.leaderboard.records import Outcome, Result
-from cafabench.leaderboard.storage import as_stored, read_board
+from cafabench.leaderboard.storage import RESULTS, as_stored, read_board
 from cafabench.metrics.protocols import Protocol
 from cafabench.report import publishing
 from cafabench.report.latex import latex
@@ -32,8 +32,14 @@ SplitName = str | Path | Split
 
 def check_destination(out: Folder | None, split: Split, protocol: Protocol, replace: bool = False) -> None:
     """Refuse, before anything runs, a folder whose results the new ones could not join."""
-    if out is not None and not replace:
-        folders.comparable_board(folders.folder_for(Path(out), split, protocol), split, protocol)
+    if out is None:
+        return
+    folder = folders.folder_for(Path(out), split, protocol)
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"The leaderboard cannot be written into {nearest}. Name another folder with --out.")
+    if not replace:
+        folders.comparable_board(folder, split, protocol)
 
 
 def publish(outcome: Outcome, out: Folder | None, replace: bool = False) -> Board:
@@ -42,21 +48,15 @@ def publish(outcome: Outcome, out: Folder | None, replace: bool = False) -> Boar
     Without `out`, the leaderboard has only these results, and nothing is written.
     """
     split, protocol = outcome.split, outcome.protocol
-    new = [as_stored(result) for result in outcome.results]
-
-    def joined(earlier: Sequence[Result], folder: Path | None = None) -> Board:
-        labelled = labelled_apart(earlier, new)
-        reused = {result.label: result.provenance.reused for result in labelled}
-        return Board(SplitFacts.of(split), protocol, merged(earlier, labelled, outcome.failed), reused, folder)
-
-    folder = None if out is None else folders.folder_for(Path(out), split, protocol)
-    if out is None or folder is None or not (new or (folder.exists() and not replace)):
-        return joined([])
+    alone = Board(SplitFacts.of(split), protocol, [as_stored(result) for result in outcome.results])
+    if out is None:
+        return grown(alone, [], outcome.failed)
+    folder = folders.folder_for(Path(out), split, protocol)
+    if not alone.results and (replace or not (folder / RESULTS).exists()):
+        return alone  # there is neither a row to add nor one to mark as failed
     with folders.locked(Path(out)):
         earlier = None if replace else folders.comparable_board(folder, split, protocol)
-        if not (new or earlier):
-            return joined([])
-        board = joined(earlier.results if earlier else [], folder)
+        board = grown(dataclasses.replace(alone, folder=folder), earlier.results if earlier else [], outcome.failed)
         if publishing.write_files(board, folder) or not Path(out, PAGE).exists():
             _write_index(Path(out))
     return board

@@ -235,6 +235,19 @@ def test_any_metric_can_rank(run, given, tmp_path, headline):
     assert cell in (tmp_path / f"toy/cafa[headline={headline}]/leaderboard.md").read_text()
 
 
+@pytest.mark.parametrize("protocol", ["smiss", "kaggle", "cafa6"])
+def test_each_protocol_ranks_by_its_own_headline_figure(run, given, toy, tmp_path, protocol):
+    run(given["noisy"], protocol=protocol, resamples=100)
+    board, rows = read_board(tmp_path / "toy" / protocol), cafabench.score(given["noisy"], split=toy, protocol=protocol)
+    expected = board.protocol.headline_figure(rows.to_dict("records"))
+    assert board.ranked[0].score(board.headline, board.protocol.metric) == pytest.approx(expected)
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_anything_runs(run, given):
+    with pytest.raises(InputError, match="cannot be written into"):
+        run("prior", out=given["good"])
+
+
 def test_rows_left_out_are_reported_on_every_run(run, given, tmp_path):
     (tmp_path / "odd.tsv").write_text(given["good"].read_text() + "P0009\tGO:9999999\t0.5\n" * 3)
     for _ in range(2):
