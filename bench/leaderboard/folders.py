@@ -1,5 +1,6 @@
 """Where leaderboards lie under `--out`: a split's own protocol in `SPLIT/`, and any other in `SPLIT/PROTOCOL/`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.storage import RESULTS, read_board
 from cafabench.metrics.protocols import Protocol
 from cafabench.runtime.errors import InputError, log
+from cafabench.scoring.reference import SplitSource
 
 
 @contextmanager
@@ -45,7 +47,7 @@ def comparable_board(folder: Path, split: Split, protocol: Protocol) -> Board | 
     return board
 
 
-def stored_folder(out: Path, split: str | Path | Split, protocol: str | None) -> Path:
+def stored_folder(out: Path, split: SplitSource, protocol: str | None) -> Path:
     """The folder of a stored leaderboard. The split is only named, so it need not be on this machine."""
     folder = out / _split_name(split)
     if protocol is None:
@@ -65,12 +67,13 @@ def stored_boards(out: Path, with_resamples: bool = True) -> list[Board]:
     return boards
 
 
-def _split_name(split: str | Path | Split) -> str:
+def _split_name(split: SplitSource) -> str:
     if isinstance(split, Split):
         return split.name
-    place = str(split).removesuffix(":validation")
+    text = os.fspath(split)
+    place = text.removesuffix(":validation")
     if Path(place, "manifest.json").is_file():
-        return read_manifest(Path(place))["name"] + str(split).removeprefix(place)
-    if not is_plain_name(str(split)):
+        return read_manifest(Path(place))["name"] + text.removeprefix(place)
+    if not is_plain_name(text):
         raise InputError(f"{split} is neither a split's name nor its folder.")
-    return str(split)
+    return text

@@ -8,7 +8,7 @@ from cafabench.leaderboard.records import MEAN, Cell, Result
 from cafabench.metrics.table import METRICS, Metric
 from cafabench.report.glossary import STRATA, subset_text
 from cafabench.report.notes import TIED, marked_label, notes
-from cafabench.report.tables import Best, Table, score_text
+from cafabench.report.tables import Best, Table, listed, score_text
 
 PAPER_METRICS = ("fmax", "smin", "aupr", "auc")
 
@@ -50,9 +50,8 @@ def metrics_table(board: Board, subset: str, metrics: Sequence[Metric]) -> Table
     columns = [(Cell(aspect, subset), metric) for metric in metrics for aspect in aspects]
     results = board.ranking(Cell(MEAN, subset), board.protocol.metric)
     labels = [marked_label(board, result) for result in results]
-    *others, last = (metric.label for metric in metrics)
     return Table(
-        f"{' and '.join(filter(None, [', '.join(others), last]))} on {board.title}, {subset_text(subset)}",
+        f"{listed(metric.label for metric in metrics)} on {board.title}, {subset_text(subset)}",
         ["Method", *(cell.aspect for cell, _ in columns)],
         list(zip(labels, *(score_column(results, cell, metric) for cell, metric in columns), strict=True)),
         groups=["", *(metric.label for _, metric in columns)],
@@ -68,8 +67,8 @@ def paper_table(board: Board, subset: str) -> Table:
 
 def best_note(metrics: Sequence[Metric]) -> str:
     lower = [metric.label for metric in metrics if not metric.higher_is_better]
-    direction = f"; lower is better for {' and '.join(dict.fromkeys(lower))}" if lower else ""
-    return f"The best of each column is in bold{direction}."
+    direction = f"; lower is better for {listed(dict.fromkeys(lower))}" if lower else ""
+    return f"The best ranked method of each column is in bold{direction}."
 
 
 def score_column(results: Sequence[Result | None], cell: Cell, metric: Metric) -> list[str]:

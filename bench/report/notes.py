@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.records import Result
+from cafabench.report.tables import listed
 
 TIED, NEWER_DATA, UNTESTED, FAILED = "≈", "†", "‡", "(last run failed)"
 
@@ -73,8 +74,9 @@ def published_notes(board: Board) -> Iterator[str]:
             "the truth and no method predicts for them, which is a handicap that published rows do not carry. "
             'The stratum "with a sequence" leaves them out.'
         )
+    subsets = dict.fromkeys(row["subset"] for row in board.published_rows)
     for source in dict.fromkeys(result.provenance.summary for result in board.published):
-        yield f"Published rows are from {source.rstrip('.')}."
+        yield f"Published rows, for {listed(subsets)} targets, are from {source.rstrip('.')}."
     if board.published and split.reconstruction_shift:
         yield (
             "Our split is a reconstruction. Baselines that we rebuilt on it differ from their published rows by up to "

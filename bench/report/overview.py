@@ -49,15 +49,16 @@ def board_heading(board: Board) -> str:
 
 
 def _lines(boards: Sequence[Board]) -> dict[str, list[Result | None]]:
-    """Each method's result on each board, in the order of its mean place among the methods."""
+    """Each method's result on each board. Methods that are, on average, nearest to a board's best come first."""
     lines: dict[str, list[Result | None]] = {}
-    places: dict[str, list[float]] = {}
+    shortfalls: dict[str, list[float]] = {}
     for number, board in enumerate(boards):
-        for place, result in enumerate(board.ranked):
+        scores = [result.score(board.headline, board.protocol.metric) or 0 for result in board.ranked]
+        for result, score in zip(board.ranked, scores, strict=True):
             name = board.common_name(result)
             lines.setdefault(name, [None for _ in boards])[number] = result
-            places.setdefault(name, []).append((place + 0.5) / len(board.ranked))
-    return dict(sorted(lines.items(), key=lambda line: fmean(places[line[0]])))
+            shortfalls.setdefault(name, []).append(abs(score - scores[0]) / (scores[0] or 1))
+    return dict(sorted(lines.items(), key=lambda line: fmean(shortfalls[line[0]])))
 
 
 def _marked_name(boards: Sequence[Board], name: str, line: Sequence[Result | None]) -> str:

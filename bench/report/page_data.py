@@ -28,6 +28,7 @@ def page_data(board: Board) -> Json:
     return {
         "title": board.title,
         "headline": board.protocol.headline,
+        "headlineSubsets": board.headline_subsets,
         "metrics": [
             {"name": metric.name, "label": metric.label, "higher": metric.higher_is_better} for metric in board.metrics
         ],

@@ -56,6 +56,12 @@ def interval_text(low: float, high: float) -> str:
     return f"{difference_text(low)} to {difference_text(high)}"
 
 
+def listed(words: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def cell_text(value: object) -> str:
     """A cell for people to read."""
     if value is None or value != value:

@@ -6,7 +6,7 @@ import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from cafabench.datasets.split import Split
 from cafabench.leaderboard import folders
@@ -22,12 +22,12 @@ from cafabench.report.layout import paper_table
 from cafabench.report.overview import overview_table
 from cafabench.report.page import PAGE
 from cafabench.runtime.errors import InputError
+from cafabench.scoring.reference import SplitSource
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Folder = str | os.PathLike[str]
-SplitName = str | Path | Split
 
 
 def check_destination(out: Folder | None, split: Split, protocol: Protocol, replace: bool = False) -> None:
@@ -64,7 +64,7 @@ def publish(outcome: Outcome, out: Folder | None, replace: bool = False) -> Boar
 
 def show_leaderboard(
     *methods: str,
-    split: SplitName | Sequence[SplitName] | None = None,
+    split: SplitSource | Sequence[SplitSource] | None = None,
     out: Folder = "leaderboard",
     protocol: str | None = None,
 ) -> pd.DataFrame:
@@ -92,7 +92,7 @@ def show_leaderboard(
 
 def latex_table(
     *methods: str,
-    split: SplitName | Sequence[SplitName] | None = None,
+    split: SplitSource | Sequence[SplitSource] | None = None,
     out: Folder = "leaderboard",
     protocol: str | None = None,
     subset: str | None = None,
@@ -123,7 +123,7 @@ def latex_table(
 
 
 def remove_from_leaderboard(
-    *methods: str, split: SplitName = "human", out: Folder = "leaderboard", protocol: str | None = None
+    *methods: str, split: SplitSource = "human", out: Folder = "leaderboard", protocol: str | None = None
 ) -> list[str]:
     """Remove rows from a stored leaderboard, and write its files again. Nothing is run.
 
@@ -183,11 +183,11 @@ def write_leaderboards(out: Folder = "leaderboard") -> list[Path]:
 
 
 def open_boards(
-    methods: Sequence[str], split: SplitName | Sequence[SplitName] | None, out: Folder, protocol: str | None
+    methods: Sequence[str], split: SplitSource | Sequence[SplitSource] | None, out: Folder, protocol: str | None
 ) -> list[Board]:
     """Stored leaderboards, with only the rows of `methods` if any are named."""
-    if splits := _listed(split):
-        boards = [read_board(folders.stored_folder(Path(out), name, protocol)) for name in splits]
+    if split:
+        boards = [read_board(folders.stored_folder(Path(out), name, protocol)) for name in listed_splits(split)]
     else:
         boards = [board for board in folders.stored_boards(Path(out)) if protocol in (None, board.protocol.name)]
     if not boards:
@@ -198,13 +198,13 @@ def open_boards(
     return [dataclasses.replace(board, results=chosen) for board in boards if (chosen := _named(methods, board))]
 
 
-def _listed(splits: SplitName | Sequence[SplitName] | None) -> list[SplitName]:
+def listed_splits(given: SplitSource | Sequence[SplitSource]) -> list[SplitSource]:
     """The splits in a list, or in text such as "human,yeast". A folder may have a comma in its name."""
-    if isinstance(splits, str):
-        return [splits] if os.path.isdir(splits.removesuffix(":validation")) else [*map(str.strip, splits.split(","))]
-    if isinstance(splits, Path | Split):
-        return [splits]
-    return [split for some in splits or () for split in _listed(some)]
+    if isinstance(given, str) and not os.path.isdir(given.removesuffix(":validation")):
+        return [name.strip() for name in given.split(",")]
+    if isinstance(given, list | tuple):
+        return [split for some in given for split in listed_splits(some)]
+    return [cast("SplitSource", given)]
 
 
 def _named(labels: Sequence[str], board: Board) -> list[Result]:

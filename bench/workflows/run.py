@@ -24,7 +24,7 @@ from cafabench.runtime.seeding import checked_seeds
 from cafabench.scoring.reference import SplitSource
 from cafabench.workflows import tuning
 from cafabench.workflows.evaluation import evaluate
-from cafabench.workflows.leaderboard import check_destination, publish
+from cafabench.workflows.leaderboard import check_destination, listed_splits, publish
 from cafabench.workflows.saving import Saver
 
 if TYPE_CHECKING:
@@ -150,14 +150,8 @@ def run(
 
 def load_splits(given: SplitSource | Sequence[SplitSource]) -> list[Split]:
     """The splits in a list, or in text such as "human,yeast". A folder may have a comma in its name."""
-    sources: list[SplitSource] = []
-    for listed in given if isinstance(given, Sequence) and not isinstance(given, str) else [given]:
-        if isinstance(listed, str) and not os.path.isdir(listed.removesuffix(":validation")):
-            sources += map(str.strip, listed.split(","))
-        else:
-            sources.append(listed)
     splits: dict[str, Split] = {}
-    for split in map(load_split, sources):
+    for split in map(load_split, listed_splits(given)):
         if splits.setdefault(split.name, split).checksum != split.checksum:
             raise InputError(f"Two different splits are called {split.name}. Run them apart, each with its --out.")
     if not splits:

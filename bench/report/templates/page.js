@@ -69,13 +69,13 @@ function addSortingHeading(head, key, label, view) {
   if (isSorted) cell.setAttribute("aria-sort", ascending ? "ascending" : "descending");
   const order = isSorted ? (ascending ? "down" : "up") : null;
   add(cell, "button", { id: `sort-${key}`, "data-key": key }, label).onclick = () => changeView({ sort: key, order });
-  if (key !== "method") add(cell, "small", {}, metrics.get(key).higher ? "higher is better" : "lower is better");
+  if (key !== "method" && !metrics.get(key).higher) add(cell, "small", {}, "lower is better");
 }
 
 function addInterval(line, score, scale, colour) {
   const cell = add(line, "td", { class: "words" }, score?.interval ?? "-");
   if (!score?.interval) return;
-  const bar = add(cell, "svg", { width: 110, height: 10, "aria-hidden": true });
+  const bar = add(cell, "svg", { width: 80, height: 10, "aria-hidden": true });
   add(bar, "line", { x1: scale(score.ends[0]), x2: scale(score.ends[1]), y1: 5, y2: 5, stroke: colour, "stroke-width": 2 });
   add(bar, "circle", { cx: scale(score.value), cy: 5, r: 3, fill: colour });
 }
@@ -104,7 +104,7 @@ function drawScores(cell, view) {
 
   const ends = cell.rows.flatMap(({ scores }) => scores[metric]?.ends ?? []);
   const least = Math.min(...ends), span = Math.max(...ends) - least || 1;
-  const scale = value => 5 + 100 * (value - least) / span;
+  const scale = value => 5 + 70 * (value - least) / span;
   for (const row of sortedRows(cell.rows, view)) {
     const line = addLine(body, row.method, view), score = row.scores[metric];
     line.dataset.method = row.method;
@@ -179,8 +179,9 @@ function drawPlot(title, curves, across, up, view) {
 
 /** One aspect shows both kinds of curve. A mean shows, for each of its parts, the kind that its metric comes from. */
 function drawCurves(cell, view) {
-  const isPart = part => ["aspect", "subset"].every(axis => part[axis] !== "mean" && [part[axis], "mean"].includes(cell[axis]));
-  const parts = data.cells.filter(isPart);
+  const aspects = cell.aspect === "mean" ? Object.keys(data.aspects).filter(aspect => aspect !== "mean") : [cell.aspect];
+  const subsets = cell.subset === "mean" ? data.headlineSubsets : [cell.subset];
+  const parts = subsets.flatMap(subset => aspects.flatMap(aspect => cellOf(aspect, subset) ?? []));
   for (const part of parts) {
     const title = `${part.aspect}, ${data.subsets[part.subset]}`, { precision, misinformation } = part;
     if (parts.length === 1 || view.metric !== "smin") drawPlot(title, precision, ["Recall", 1], ["Precision", 1], view);
