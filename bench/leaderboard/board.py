@@ -1,15 +1,14 @@
 """A leaderboard: the results of any number of runs on one split under one protocol, ranked and tested."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from cafabench.leaderboard.differences import Difference, tested
+from cafabench.leaderboard.differences import Difference, against_each
 from cafabench.leaderboard.facts import SplitFacts
 from cafabench.leaderboard.means import headline_cell, headline_subsets, mean_values
 from cafabench.leaderboard.records import MEAN, Assessment, Cell, Provenance, Result, Row, Values, reported_metrics
-from cafabench.metrics.inference import Estimate
 from cafabench.metrics.protocols import Protocol
 from cafabench.metrics.table import Metric
 from cafabench.runtime.errors import InputError
@@ -88,28 +87,24 @@ class Board:
 
         return sorted(self.results, key=key)
 
-    def differences(self, cell: Cell, metric: Metric, reference: Result) -> dict[str, Difference]:
-        """Every other method minus `reference`, by label. A method without resamples cannot be tested."""
+    def differences(self, cell: Cell, metric: Metric, references: Iterable[Result]) -> dict[str, dict[str, Difference]]:
+        """For each reference, every other method minus it, by their labels. Untested methods are left out."""
         estimates = {
             result.label: estimate
             for result in self.results
             if (estimate := result.assessment.estimates.get(cell, {}).get(metric.name))
         }
-        baseline = estimates.pop(reference.label, None)
-        if not (baseline and estimates):
-            return {}
-        return dict(zip(estimates, tested(Estimate.stack(estimates.values()) - baseline, metric), strict=True))
+        return against_each(estimates, [result.label for result in references if result.label in estimates], metric)
 
     @cached_property
     def ties(self) -> dict[tuple[str, Cell], bool]:
         """By label and cell, whether a method is the best or cannot be told from it. Untested ones are absent."""
-        ties = {}
+        ties: dict[tuple[str, Cell], bool] = {}
         for cell in (cell for cell in self.cells if not cell.kind):
             best = self.ranking(cell, self.protocol.metric)[0]
-            if cell in best.assessment.estimates:
+            for others in self.differences(cell, self.protocol.metric, [best]).values():
                 ties[best.label, cell] = True
-            for label, difference in self.differences(cell, self.protocol.metric, best).items():
-                ties[label, cell] = difference.verdict != "worse"
+                ties |= {(label, cell): gap.verdict != "worse" for label, gap in others.items()}
         return ties
 
     def row(self, result: Result, cell: Cell) -> Row:

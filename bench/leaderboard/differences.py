@@ -1,5 +1,6 @@
 """Paired differences between methods, and what they allow one to say."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,6 +32,22 @@ def tested(gaps: Estimate, metric: Metric) -> list[Difference]:
         Difference(value, low, high, p, corrected, _verdict(value, corrected, metric))
         for value, low, high, p, corrected in zip(values, lows, highs, p_values, holm(p_values), strict=True)
     ]
+
+
+def against_each(
+    estimates: Mapping[str, Estimate], references: Sequence[str], metric: Metric
+) -> dict[str, dict[str, Difference]]:
+    """For each reference, the family of all the other estimates minus it."""
+    if not references:
+        return {}
+    labels, stacked = list(estimates), Estimate.stack(estimates.values())
+    families = {}
+    for reference in references:
+        position = labels.index(reference)
+        others = Estimate(*(np.delete(part, position, axis=0) for part in vars(stacked).values()))
+        differences = tested(others - estimates[reference], metric)
+        families[reference] = dict(zip(labels[:position] + labels[position + 1 :], differences, strict=True))
+    return families
 
 
 def _verdict(difference: float, p_corrected: float, metric: Metric) -> Verdict:

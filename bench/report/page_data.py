@@ -1,9 +1,10 @@
 """What a leaderboard's page can show. Every number is computed and rounded here; the script only chooses among them."""
 
 from collections.abc import Callable, Iterator
+from typing import get_args
 
 from cafabench.leaderboard.board import Board
-from cafabench.leaderboard.differences import Difference
+from cafabench.leaderboard.differences import Difference, Verdict
 from cafabench.leaderboard.records import MEAN, Cell, Result
 from cafabench.metrics.table import Metric
 from cafabench.report import glossary
@@ -11,9 +12,10 @@ from cafabench.report.curves import Line, misinformation_against_uncertainty, pr
 from cafabench.report.layout import size_text
 from cafabench.report.looks import DASHES, look_of
 from cafabench.report.notes import marked_label
-from cafabench.report.tables import difference_text, interval_text, score_text
+from cafabench.report.tables import score_text
 
 MOST_PAIRS = 80 * 80
+VERDICTS = get_args(Verdict)
 Json = dict[str, object]
 
 
@@ -29,6 +31,7 @@ def page_data(board: Board) -> Json:
         "title": board.title,
         "headline": board.protocol.headline,
         "headlineSubsets": board.headline_subsets,
+        "verdicts": VERDICTS,
         "metrics": [
             {"name": metric.name, "label": metric.label, "higher": metric.higher_is_better} for metric in board.metrics
         ],
@@ -79,15 +82,18 @@ def _row(board: Board, result: Result, cell: Cell) -> Json:
 def _comparisons(board: Board, cell: Cell, metric: Metric) -> Json:
     """The best method, and a table of differences: references by methods, both in the order of `board.ranked`."""
     best = board.ranking(cell, metric)[0]
-    offered, table = {best, *references(board)}, []
+    families, table = board.differences(cell, metric, {best, *references(board)}), []
     for reference in board.ranked:
-        differences = board.differences(cell, metric, reference) if reference in offered else {}
-        table.append([_texts(differences.get(result.label)) for result in board.ranked] if differences else [])
+        differences = families.get(reference.label)
+        table.append([_brief(differences.get(result.label)) for result in board.ranked] if differences else [])
     return {"best": best.label, "against": table}
 
 
-def _texts(test: Difference | None) -> tuple[str, str, str] | None:
-    return (difference_text(test.difference), interval_text(test.low, test.high), test.verdict) if test else None
+def _brief(test: Difference | None) -> tuple[float, float, float, int] | None:
+    """A difference and its interval as they are printed, and the number of its verdict. There are very many."""
+    if test is None:
+        return None
+    return round(test.difference, 3), round(test.low, 3), round(test.high, 3), VERDICTS.index(test.verdict)
 
 
 def _curves(board: Board, cell: Cell, curve: Callable[[Result, Cell], Line | None]) -> Iterator[Json]:

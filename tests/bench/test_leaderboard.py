@@ -68,7 +68,7 @@ def test_stored_resamples_test_as_compare_does(run, given, toy, tmp_path):
     board = read_board(tmp_path / "toy")
     expected = cafabench.compare(given["noisy"], given["good"], split=toy, resamples=500)
     for row in expected.itertuples():
-        stored = board.differences(Cell(row.aspect, "all"), CAFA.metric, board.ranked[0])["noisy"]
+        stored = board.differences(Cell(row.aspect, "all"), CAFA.metric, board.ranked)["good"]["noisy"]
         assert (stored.difference, stored.low, stored.high) == pytest.approx(
             (row.difference, row.low, row.high), abs=3e-4
         )

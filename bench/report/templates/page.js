@@ -80,12 +80,21 @@ function addInterval(line, score, scale, colour) {
   add(bar, "circle", { cx: scale(score.value), cy: 5, r: 3, fill: colour });
 }
 
-function addDifference(line, label, against, differences) {
-  const [difference, interval, verdict] = label === against ? ["", "", ""] : differences[methods.get(label).place] ?? ["-", "-", "untested"];
+const signed = rounded => (rounded < 0 ? "" : "+") + rounded.toFixed(3);
+
+function differenceTexts(label, against, differences) {
+  if (label === against) return ["", "", "the reference"];
+  const test = differences[methods.get(label).place];
+  if (!test) return ["-", "-", "untested"];
+  const [difference, low, high, verdict] = test;
+  return [signed(difference), `${signed(low)} to ${signed(high)}`, data.verdicts[verdict]];
+}
+
+function addDifference(line, [difference, interval, verdict]) {
+  const tone = ["better", "worse"].includes(verdict) ? verdict : "quiet";
   add(line, "td", { "data-column": "difference" }, difference);
   add(line, "td", { "data-column": "difference-interval" }, interval);
-  const tone = ["better", "worse"].includes(verdict) ? verdict : "quiet";
-  add(line, "td", { "data-column": "verdict", class: `words ${tone}` }, label === against ? "the reference" : verdict);
+  add(line, "td", { "data-column": "verdict", class: `words ${tone}` }, verdict);
 }
 
 function drawScores(cell, view) {
@@ -112,7 +121,7 @@ function drawScores(cell, view) {
     add(chosen, "span", { "data-column": metric }, score?.text ?? "-");
     if (score?.sd) add(chosen, "span", { class: "quiet" }, ` ± ${score.sd}`);
     addInterval(line, score, scale, methods.get(row.method).colour);
-    addDifference(line, row.method, against, differences);
+    addDifference(line, differenceTexts(row.method, against, differences));
     for (const name of others) add(line, "td", { "data-column": name }, row.scores[name]?.text ?? "-");
   }
 }
