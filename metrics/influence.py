@@ -7,23 +7,32 @@ by the number on its side. Resampling these influences is thousands of times qui
 
 import numpy as np
 
-from cafabench.datasets.arrays import Floats, Mask
+from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.metrics.curves import PLAIN
 from cafabench.metrics.measures import Observed
 from cafabench.metrics.propagation import propagate_rows
+from cafabench.metrics.rows import Rows
+
+_PROTEINS_AT_ONCE = 128  # are held with all their propagated terms
 
 
 def auc_influence(observed: Observed) -> Floats:
     """For each member of the benchmark, how much the mean AUC grows if it is counted once more."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array, vstack
 
     benchmark, term_auc = observed.benchmark, observed.areas.term_auc
     rated = np.flatnonzero(~np.isnan(term_auc))
     weights = benchmark.protein_weights[benchmark.members, PLAIN]
-    predicted = propagate_rows(benchmark.graph, observed.predicted)
+    blocks = np.array_split(benchmark.members, len(weights) // _PROTEINS_AT_ONCE + 1)
+    predicted = (propagate_rows(benchmark.graph, observed.predicted, block) for block in blocks)
+
+    def rated_columns(rows: Rows) -> csr_array:
+        return csr_array((rows.scores, rows.terms, rows.start), (rows.protein_count, len(term_auc)))[:, rated]
+
     matrices = [
-        csr_array((scores, terms, start), (len(start) - 1, len(term_auc)))[:, rated][benchmark.members].tocsc()
-        for start, terms, scores in (predicted, benchmark.truth, benchmark.known)
+        vstack([rated_columns(rows) for rows in predicted]).tocsc(),
+        rated_columns(benchmark.truth)[benchmark.members].tocsc(),
+        rated_columns(benchmark.known)[benchmark.members].tocsc(),
     ]
     influence = np.zeros(len(weights))
     for column, auc in enumerate(term_auc[rated]):
@@ -41,7 +50,7 @@ def auc_influence(observed: Observed) -> Floats:
     return influence / len(rated)
 
 
-def _share_below(level: Floats, weights: Floats, side: Mask) -> Floats:
+def _share_below(level: Ints, weights: Floats, side: Mask) -> Floats:
     """For each protein, the share of those on one `side` whose score is lower. Ties count half."""
     shares = np.bincount(level, np.where(side, weights, 0)) / weights[side].sum()
     return (np.cumsum(shares) - shares / 2)[level]

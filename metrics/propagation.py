@@ -16,6 +16,7 @@ from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.ontology import Ontology
 from cafabench.metrics.rows import DenseRows, Predicted, Rows
 from cafabench.runtime.compiled import compiled
+from cafabench.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array, sparray
@@ -128,32 +129,50 @@ def propagate_protein(graph: Graph, rows: Predicted, protein: int, workspace: Wo
 
 
 @compiled
-def _propagate_each(graph: Graph, rows: Predicted, workspace: Workspace, out: Rows) -> None:
+def _propagate_each(graph: Graph, rows: Predicted, proteins: Ints, workspace: Workspace, out: Rows) -> None:
     """Fill `out.start`, and as much of the rest as there is room for."""
-    for protein in range(len(out.start) - 1):
-        count = np.int64(propagate_protein(graph, rows, protein, workspace))
-        begin = out.start[protein]
-        out.start[protein + 1] = begin + count
-        for i in range(min(count, len(out.terms) - begin)):
-            out.terms[begin + i] = workspace.terms[i]
-            out.scores[begin + i] = workspace.scores[i]
+    start, terms, scores = out
+    propagated_terms, propagated_scores = workspace.terms, workspace.scores
+    for row in range(len(proteins)):
+        count = np.int64(propagate_protein(graph, rows, proteins[row], workspace))
+        start[row + 1] = start[row] + count
+        for i in range(min(count, len(terms) - start[row])):
+            terms[start[row] + i] = propagated_terms[i]
+            scores[start[row] + i] = propagated_scores[i]
 
 
-def propagate_rows(graph: Graph, rows: Predicted) -> Rows:
-    """Rows with every ancestor, each protein's terms distinct and in order."""
-    workspace = Workspace.of(graph)
-    start = np.zeros(rows.protein_count + 1, np.int64)
-    _propagate_each(graph, rows, workspace, Rows(start, np.empty(0, np.uint32), np.empty(0)))  # to learn the size
+def propagate_rows(graph: Graph, rows: Predicted, proteins: Ints | None = None) -> Rows:
+    """The rows of all or some `proteins` with every ancestor, each protein's terms distinct and in order."""
+    proteins = np.arange(rows.protein_count) if proteins is None else proteins
+    workspace, start = Workspace.of(graph), np.zeros(len(proteins) + 1, np.int64)
+    _propagate_each(graph, rows, proteins, workspace, Rows(start, np.empty(0, np.uint32), np.empty(0)))  # for the size
     propagated = Rows(start, np.empty(start[-1], np.uint32), np.empty(start[-1]))
-    _propagate_each(graph, rows, workspace, propagated)
+    _propagate_each(graph, rows, proteins, workspace, propagated)
     return propagated
 
 
 def propagate(ontology: Ontology, scores: sparray | Floats) -> csr_array:
-    """A sparse proteins-by-terms matrix in which each term has the highest score among itself and its descendants."""
+    """Give each term the highest score among itself and its descendants.
+
+    Args:
+        ontology: The ontology whose terms are the columns.
+        scores: Proteins by all the ontology's terms, sparse or dense.
+
+    Returns:
+        A sparse matrix of the same shape.
+
+    Examples:
+        >>> ontology = cafabench.load_split("human").ontology
+        >>> scores = np.zeros((1, len(ontology)))
+        >>> scores[0, ontology.index["GO:0005515"]] = 0.8
+        >>> [ontology.names[term] for term in propagate(ontology, scores).indices]
+        ['protein binding', 'binding', 'molecular_function']
+    """
     from scipy.sparse import csr_array
 
     matrix = csr_array(scores)
+    if matrix.ndim != 2 or matrix.shape[1] != len(ontology):
+        raise InputError(f"The scores have shape {matrix.shape}. They need a column for each of {len(ontology)} terms.")
     rows = Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(float))
     start, terms, values = propagate_rows(Graph.of(ontology), rows)
     return csr_array((values, terms.view(np.int32), start), matrix.shape)

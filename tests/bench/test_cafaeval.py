@@ -13,7 +13,10 @@ import pytest
 import slow
 import world
 from cafaeval.evaluation import cafa_eval
+from scipy.sparse import csr_array
 
+from cafabench import load_split, propagate, score
+from cafabench.datasets.manifest import SUBSETS
 from cafabench.scoring.cafaeval import evaluate
 from cafabench.scoring.reference import Reference
 
@@ -102,3 +105,35 @@ def test_term_lists_and_known_terms_equal_the_forks(tmp_path, bench, seed, flags
     subprocess.run([fork, *arguments, "-out_dir", "theirs"], cwd=case.write(tmp_path), check=True)
     bench("cafaeval", *arguments)
     assert_same_files(tmp_path / "results", tmp_path / "theirs")
+
+
+def test_lafas_no_and_limited_knowledge_subsets_equal_the_forks(tmp_path, shared):
+    """The fork gets each subset as a truth file of its own, as in LAFA, and we get the split."""
+    fork = os.environ.get("BENCH_PROTEA") or pytest.skip("BENCH_PROTEA does not name cafaeval-protea's program")
+    split, random = load_split("lafa"), np.random.default_rng(0)
+    ontology, truth = split.ontology, split.table("truth").to_pandas().query("subset < 2")
+    ids, terms = np.array(split.proteins["protein"]), np.array(ontology.terms)
+
+    # Each target gets its true terms and others' at random scores.
+    # They are propagated, so that the fork needs no `fill`, which is faulty in its version 0.1.0.
+    protein, term = np.tile(truth.protein, 3), np.concatenate([truth.term, *random.choice(truth.term, (2, len(truth)))])
+    guesses = csr_array((random.integers(1, 100, len(term)) / 300, (protein, term)), (len(ids), len(terms))).minimum(1)
+    scores = propagate(ontology, guesses).tocoo()
+    predictions = world.tsv(tmp_path / "pred/a.tsv", zip(ids[scores.row], terms[scores.col], scores.data, strict=True))
+    ours = score(predictions, split=split).set_index(["subset", "aspect"])
+
+    used = np.unique(scores.col)  # the fork takes far longer on the whole ontology
+    parents = {terms[term]: terms[ontology.parents[[term]].indices].tolist() for term in used}
+    namespaces = dict(zip(terms, ontology.table["namespace"].to_pylist(), strict=True))
+    (tmp_path / "go.obo").write_text(world.obo(parents, namespaces.get))
+    world.tsv(tmp_path / "ia.tsv", zip(terms[used], split.weights()[used], strict=True))
+    world.tsv(tmp_path / "toi.tsv", zip(terms[used[split.terms_of_interest[used]]]))
+    for subset, rows in truth.groupby("subset"):
+        world.tsv(tmp_path / "truth.tsv", zip(ids[rows.protein], terms[rows.term], strict=True))
+        arguments = "go.obo pred truth.tsv -ia ia.tsv -toi toi.tsv -no_orphans -threads 1 -out_dir theirs"
+        subprocess.run([fork, *arguments.split()], cwd=tmp_path, check=True)
+        theirs = pd.read_csv(tmp_path / "theirs/evaluation_all.tsv", sep="\t").groupby("ns")
+        for aspect, namespace in ontology.namespaces.items():
+            row, curve = ours.loc[SUBSETS[subset], aspect], theirs.get_group(namespace)
+            expected = curve.f_micro_w.max(), curve.f_w.max(), curve.f.max(), curve.s_w.min()
+            assert (row.wfmax_micro, row.wfmax, row.fmax, row.smin) == pytest.approx(expected, abs=0.00051)

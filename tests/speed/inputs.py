@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from cafabench import load_split, run
+from cafabench import Evaluator, load_split, run
 from cafabench.datasets.networks import incidence
 
 
@@ -75,8 +75,13 @@ def real_inputs(folder: Path, split_name: str, method: str) -> Path:
     split = load_split(split_name)
     run(method, split=split, out=folder / "leaderboard", save=folder / "pred/a.tsv")
     ids, terms = split.proteins["protein"], split.ontology.table["term"]
+    # The fork has a fault where nothing of a protein's truth is left to score, so such proteins are left out.
+    scored = np.zeros((len(ids), len(split.ontology.aspects)), bool)
+    for benchmark in Evaluator(split=split, protocol="lafa").benchmarks:
+        scored[split.target_rows(0), benchmark.part] |= benchmark.included.all(axis=1)
     for name in ("truth", "known"):
         table = split.table(name)
+        table = table.filter(scored[table["protein"], split.ontology.aspect_of[table["term"]]])
         write(folder / f"{name}.tsv", protein=ids.take(table["protein"]), term=terms.take(table["term"]))
     write(folder / "ia.tsv", term=terms, weight=split.weights())
     write(
