@@ -116,6 +116,11 @@ class Method:
     def noting(self, note: str) -> Method:
         return replace(self, notes=(*self.notes, note))
 
+    def search_version(self, split: Split) -> str:
+        """That of the search program, if the method needs hits that the split does not bring."""
+        program = PROGRAMS[self.search] if self.search and self.search not in split.manifest["searches"] else None
+        return program.version() if program and program.installed else ""
+
     def inputs(self) -> str:
         """A digest of the code, files and variables that it is known to read, as they are now."""
         assert self.predictor
@@ -126,10 +131,9 @@ class Method:
         assert self.predictor
         code = hashlib.sha256(self.plugin.source if self.plugin else pack(self.predictor)).hexdigest()
         parameters = {name: value_digest(value) for name, value in self.parameters.items()}
-        program = PROGRAMS[self.search] if self.search and self.search not in split.manifest["searches"] else None
-        search = program.version() if program and program.installed else None
+        searcher = self.search_version(split)
         output = code_digest("cafabench.predictors.output")
-        return digest(split.checksum, self.predictor.name, code, parameters, self.inputs(), search, output)
+        return digest(split.checksum, self.predictor.name, code, parameters, self.inputs(), output, searcher)
 
     def isolated(self) -> AbstractContextManager[None]:
         """The setting in which to call the predictor in this process: a plug-in has its own modules and variables."""

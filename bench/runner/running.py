@@ -98,6 +98,7 @@ def _units(method: Method, split: Split, seeds: Sequence[int], resources: Resour
     environment = {
         "BENCH_CACHE": str(cache_folder().absolute()),
         "BENCH_RESULTS": str(resources.folder),
+        "BENCH_SEARCH_VERSION": method.search_version(split),
         "PYTHONHASHSEED": "0",  # so that sets keep their order from run to run
     }
     if not method.built_in:

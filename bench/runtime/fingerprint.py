@@ -97,7 +97,9 @@ def value_digest(value: object) -> str:
 
 def constants(function: Callable[..., object]) -> dict[str, str]:
     """The present values of the plain globals that a user's function reads, itself or through the user's others."""
-    values, seen, todo = {}, set(), [function]
+    values = {}
+    seen = set()
+    todo = [function]
     while todo:
         if not isinstance(caller := todo.pop(), types.FunctionType) or caller in seen:
             continue
@@ -126,17 +128,19 @@ _version = cache(version)
 
 def _imported(start: Iterable[Path], roots: Mapping[str, Path]) -> tuple[set[Path], set[str]]:
     """The files under `roots` that import statements lead to from `start`, and all top-level names that they import."""
-    files, libraries, todo = set[Path](), set[str](), list(start)
+    files: set[Path] = set()
+    names: set[str] = set()
+    todo = list(start)
     while todo:
         if (file := todo.pop()) not in files and file.is_file():
             files.add(file)
-            for name in _imports(file.read_text(encoding="utf-8", errors="replace")):
+            for name in set(_imports(file.read_text(encoding="utf-8", errors="replace"))) - names:
                 if dots := len(name) - len(name.lstrip(".")):
                     todo += _files_of(name[dots:], {"": file.parent.joinpath(*[".."] * (dots - 1)).resolve()})
                 else:
-                    libraries.add(name.partition(".")[0])
+                    names.add(name)
                     todo += _files_of(name, roots)
-    return files, libraries
+    return files, {name.partition(".")[0] for name in names}
 
 
 def _imports(text: str) -> Iterator[str]:
@@ -152,6 +156,6 @@ def _files_of(module: str, roots: Mapping[str, Path]) -> list[Path]:
     """A module's source file, if it has one. `roots` gives the folders of packages, the innermost first."""
     for package, folder in roots.items():
         if not package or f"{module}.".startswith(f"{package}."):
-            path = folder.joinpath(*module.removeprefix(package).split("."))
-            return [file for file in (Path(f"{path}.py"), path / "__init__.py") if file.is_file()]
+            stem = f"{folder}/{module.removeprefix(package).replace('.', '/')}"
+            return [Path(file) for file in (f"{stem}.py", f"{stem}/__init__.py") if os.path.isfile(file)]
     return []

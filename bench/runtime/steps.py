@@ -86,7 +86,8 @@ def shared_step(function: Callable[..., Result], task: Keyed, parameters: Mappin
     inputs = inputs_digest(function, arguments)
     # A method may have set a global that the step reads.
     code = value_digest(function), None if is_built_in(function) else constants(function)
-    key = digest(task.key, task.seed, code, values, inputs)
+    searcher = os.environ.get("BENCH_SEARCH_VERSION", "") if "search" in arguments else ""
+    key = digest(task.key, task.seed, code, values, inputs, searcher)
     run = os.environ.get("BENCH_RUN")
 
     def compute() -> Result:

@@ -3,6 +3,7 @@ import shutil
 import sys
 
 import numpy as np
+import plugins
 import pytest
 from measure import BENCH, measure
 
@@ -43,10 +44,33 @@ def test_a_family_on_human(command, tmp_path, methods):
     command("run", *methods.split(), BENCH_CACHE=tmp_path / "cache")
 
 
+def test_a_plugin_that_returns_a_dense_matrix(command, tmp_path):
+    dense = "return np.random.default_rng(0).random((len(task.targets), len(task.terms)), np.float32)"
+    command("run", plugins.write(tmp_path / "dense.py", dense=dense), BENCH_CACHE=tmp_path / "cache")
+
+
+@pytest.mark.parametrize("settings", [2, 20])
+def test_tuning(command, tmp_path, settings):
+    tops = ",".join(str(100 + 10 * number) for number in range(settings))
+    command("run", f"prior[top={tops}]", "--tune", BENCH_CACHE=tmp_path / "cache")
+
+
+@pytest.mark.parametrize("top", [150, 1500])
+def test_saving_predictions(command, tmp_path, top):
+    arguments = "run", f"prior[top={top},floor=0]"
+    measure(BENCH, *arguments, cwd=tmp_path)
+    command(*arguments, "--save", "prior.tsv.gz")
+
+
+def test_a_program(command):
+    """It does next to nothing, so this is the cost of writing the task's files."""
+    command("run", r"""sh -c "sed -n 's/^>\([^ ]*\).*/\1 GO:0005515 1/p' {targets} > {output}" """.strip())
+
+
 def test_gmup_on_a_yeast_fold(command, shared, tmp_path):
     code = f"""
 from cafabench import load_split
-from cafabench.predictors.gmup.methods import candidates
+from cafabench.predictors.gmup.candidates import candidates
 task = load_split({str(load_split("yeast-cv").folder)!r}).task()
 candidates(task, "normal"), candidates(task, "aggressive")"""
     command("-c", code, program=sys.executable)
