@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from cafabench.annotation.annotator import Annotator, Targets
 from cafabench.annotation.entries import protein_of, values_at
+from cafabench.annotation.organisms import domains, trained_domains
 from cafabench.datasets.arrays import Ints, to_numpy
 from cafabench.datasets.networks import incidence
 from cafabench.datasets.split import Split
@@ -37,7 +38,8 @@ def counts_on(annotator: Annotator, split: Split) -> dict[str, tuple[Ints, Ints]
     """For each aspect and each of CUTOFFS: how many terms the split's targets get, and how many its truth confirms.
 
     Ancestors count, and roots don't. A target counts in the aspects where it had no annotation and has gained one, and
-    it goes under another id, so that it is treated as a user's new sequence is.
+    it goes under another id, so that it is treated as a user's new sequence is. Where the split has taxa, a target
+    must be from a domain of the training data, as a user's sequence must.
     """
     annotator = replace(annotator, split=split, translation=replace(annotator.translation, source=split.ontology))
     task, ontology, table = annotator.task, annotator.ontology, split.table("truth")
@@ -45,6 +47,8 @@ def counts_on(annotator: Annotator, split: Split) -> dict[str, tuple[Ints, Ints]
     gained = np.column_stack([truth[:, terms].sum(axis=1) > 0 for terms in split.ontology.aspects.values()])
     counted = gained & ~task.annotated
     rows = task.target_rows[counted[task.target_rows].any(axis=1)]
+    if trained := trained_domains(task):
+        rows = rows[np.isin(domains(task.taxa[rows]), list(trained))]
 
     proteins = task.protein_table.take(rows).set_column(0, "protein", pa.array([f"target {row}" for row in rows]))
     new, taxa = task.for_sequences(proteins), task.taxa[rows]
