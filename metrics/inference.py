@@ -81,19 +81,26 @@ class Estimate:
 
         error, freedom = self._standard_error()
         reach = error * stdtrit(freedom, (1 + LEVEL) / 2)
-        return np.clip(self._centre() - reach, *bounds), np.clip(self._centre() + reach, *bounds)
+        lower, upper = self._centres()
+        return np.clip(lower - reach, *bounds), np.clip(upper + reach, *bounds)
 
     def p_value(self) -> Floats:
         """The two-sided p-value of the hypothesis that the true value is 0. It agrees with the interval."""
         from scipy.special import stdtr
 
         error, freedom = self._standard_error()
-        distance = np.abs(self._centre())
+        lower, upper = self._centres()
+        distance = np.maximum(lower, -upper)  # from 0 to the nearer centre; negative if it lies between them
         return 2 * stdtr(freedom, -np.where(distance > TIE, distance, 0) / np.maximum(error, TIE**2))
 
-    def _centre(self) -> Floats:
-        """The value less its bias. Choosing the best threshold flatters a score about as much as its resamples."""
-        return 2 * self.value - self.samples.mean(axis=-1)
+    def _centres(self) -> tuple[Floats, Floats]:
+        """The value, and the value less its bias, in order.
+
+        Choosing the best threshold flatters a score about as much as it flatters the resamples. That bias is itself
+        uncertain, so an interval reaches out from both.
+        """
+        corrected = 2 * self.value - self.samples.mean(axis=-1)
+        return np.minimum(self.value, corrected), np.maximum(self.value, corrected)
 
     def _standard_error(self) -> tuple[Floats, Floats]:
         """Of the proteins and the seeds together, with its degrees of freedom."""

@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from cafabench.datasets.arrays import Floats, Ints, Mask, Triples
 from cafabench.datasets.readers.matrices import DenseScores
 from cafabench.runtime.compiled import compiled
+
+_BLOCKS_BETWEEN_RELEASES = 32  # of the memory that Arrow keeps for itself
 
 
 class Rows(NamedTuple):
@@ -74,24 +77,17 @@ def group_dense(dense: DenseScores, proteins: int, part_of: Ints, parts: int) ->
 def group(blocks: list[Triples], proteins: int, part_of: Ints, parts: int) -> list[Rows]:
     """Rows for each part of the ontology, by a counting sort. It empties `blocks` to free their memory."""
     part_of = frozen(part_of, np.int32)
-    cursor = np.zeros(parts * proteins + 1, np.int64)
+    counts = np.zeros(parts * proteins + 1, np.int64)
     for protein, term, _ in blocks:
-        _count(frozen(protein, np.int32), frozen(term, np.int32), part_of, proteins, cursor[1:])
-    start = np.cumsum(cursor, out=cursor).copy()
+        _count(frozen(protein, np.int32), frozen(term, np.int32), part_of, proteins, counts)
+    start = np.cumsum(counts)  # where each row ends, until `_place` has filled it from its end
     terms, scores = np.empty(start[-1], np.uint32), np.empty(start[-1])
-    blocks.reverse()
-    while blocks:
+    while blocks:  # the last first, since memory goes back to the system in that order
         protein, term, score = blocks.pop()
-        _place(
-            frozen(protein, np.int32),
-            frozen(term, np.int32),
-            frozen(score, float),
-            part_of,
-            proteins,
-            cursor,
-            terms,
-            scores,
-        )
+        block = frozen(protein, np.int32), frozen(term, np.int32), frozen(score, float)
+        _place(*block, part_of, proteins, Rows(start, terms, scores))
+        if len(blocks) % _BLOCKS_BETWEEN_RELEASES == _BLOCKS_BETWEEN_RELEASES - 1:
+            pa.default_memory_pool().release_unused()
     return [Rows(start[part * proteins : (part + 1) * proteins + 1], terms, scores) for part in range(parts)]
 
 
@@ -102,13 +98,13 @@ def _count(protein: Ints, term: Ints, part_of: Ints, proteins: int, counts: Ints
 
 
 @compiled
-def _place(
-    protein: Ints, term: Ints, score: Floats, part_of: Ints, proteins: int, cursor: Ints, terms: Ints, scores: Floats
-) -> None:
-    for i in range(len(term)):
+def _place(protein: Ints, term: Ints, score: Floats, part_of: Ints, proteins: int, out: Rows) -> None:
+    start, terms, scores = out
+    for i in range(len(term) - 1, -1, -1):
         row = part_of[term[i]] * proteins + protein[i]
-        terms[cursor[row]], scores[cursor[row]] = term[i], score[i]
-        cursor[row] += 1
+        start[row] -= 1
+        terms[start[row]] = term[i]
+        scores[start[row]] = score[i]
 
 
 @compiled

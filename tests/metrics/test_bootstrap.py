@@ -143,6 +143,15 @@ def test_seeds_alone_give_welchs_test():
     assert (first - second).interval() == pytest.approx(tuple(welch.confidence_interval()))
 
 
+@pytest.mark.parametrize("bias", [-0.05, -0.005, 0, 0.005, 0.05])
+def test_an_interval_holds_the_value_and_agrees_with_the_test(bias):
+    values = np.linspace(-0.1, 0.1, 201)
+    differences = Estimate(values, values[:, None] + np.random.default_rng(0).normal(bias, 0.01, 500))
+    low, high = differences.interval()
+    assert (low < values).all() and (values < high).all()
+    assert np.array_equal(differences.p_value() < 0.05, (low > 0) | (high < 0))
+
+
 def test_the_mean_of_cells():
     cells = [Estimate(0.2, np.array([0.1, 0.3])), Estimate(0.6, np.array([0.7, 0.5]))]
     mean = Estimate.mean(cells, [0.75, 0.25])
