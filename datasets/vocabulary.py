@@ -25,8 +25,8 @@ def accessions(names: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def term_spelling(names: pa.Array) -> pa.Array:
-    """`go:0005524` and `GO_0005524` as `GO:0005524`."""
-    return pc.replace_substring(pc.utf8_upper(names), "_", ":", max_replacements=1)
+    """`go:0005524`, `GO_0005524` and R's `GO.0005524` as `GO:0005524`."""
+    return pc.replace_substring_regex(pc.utf8_upper(names), "[_.]", ":", max_replacements=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ _EVIDENCE = Column(
 _DETAILS = (
     Column("taxon", "taxonid taxid taxonomyid", optional=True, blank=True, repeats=True),
     Column("date", optional=True, blank=True, repeats=True),
-    *(Column(name, optional=True, blank=True) for name in ("reference", "partners", "symbol", "synonyms")),
+    *(Column(name, optional=True, blank=True) for name in ("reference", "symbol", "synonyms")),
 )
 _SCORE = replace(SCORE, bounds=(-1e300, 1e300), optional=True, yes_or_no=True)
 

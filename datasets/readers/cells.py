@@ -41,7 +41,7 @@ class TermCells:
     @cached_property
     def _term(self) -> str:
         prefixes = "|".join(stem[:-1] for stem in self._stems if re.fullmatch(r"\w+:", stem))
-        return rf"\b(?i:{prefixes or 'GO'})[:_]\d+"
+        return rf"\b(?i:{prefixes or 'GO'})[:_.]\d+"
 
     @cached_property
     def _has_other_ids(self) -> bool:

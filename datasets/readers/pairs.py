@@ -47,7 +47,7 @@ _PAIRS = Schema(
 # By PSI-MI's ids, and by the words that stand for them: `genetic interaction` and its kinds, `genetic interference`.
 _GENETIC = r"(?i)\bgenetic|MI:(0208|0254|079[4-9]|080[0-2]|093[0-7]|2402)|epistasis|synthetic |suppression"
 # Colocalization, functional association, predicted and causal interactions; and a split's own other kinds.
-_NEITHER = r"(?i)colocali[sz]ation|functional|predicted|causal|regulat|MI:(0403|2286|1110|2233)|^(expression|hic)$"
+_NEITHER = r"(?i)colocali[sz]ation|functional|predicted|causal|regulat|MI:(0403|2286|1110|2233)|^(complex|expression|hic)$"
 
 _SPELLINGS = {
     # For each format, how to take an id from a side's first field, its second and so on: the best spelling first.
@@ -121,8 +121,13 @@ def _reasons(block: pa.Table, layout: Layout, kind: str) -> dict[str, Mask]:
         if "method" in roles:
             genetic |= matches(block["method"], r"(?i)\bgenetic|MI:0254")
             predicted = matches(block["method"], r"(?i)phylogenetic|gene neighbou?rhood|domain fusion|MI:00(85|57|36)")
-        other = genetic | predicted | matches(block["type"], _NEITHER)
-        reasons[f"not {kind}"] = ~genetic if kind == "genetic" else other
+        neither = predicted | matches(block["type"], _NEITHER)
+        if kind == "physical":
+            reasons["not physical"] = genetic | neither
+        elif layout.format:
+            reasons["not genetic"] = ~genetic
+        else:  # a plain table's types may be finer kinds of genetic interaction
+            reasons["not genetic"] = ~genetic & (neither | matches(block["type"], "(?i)physical"))
     return reasons
 
 

@@ -17,22 +17,31 @@ NEGATION = r"(?:^|\|)NOT(?:$|[|\s]+[a-z_]+$|_[a-z])"
 """Matches a qualifier that negates, and nothing else, whatever column it is in."""
 
 QUALIFIER = Column("qualifier", "qualifiers negation negated not", "relation", optional=True, blank=True, repeats=True)
+CONTEXT = (
+    # GO's own columns for related terms, which are therefore not a row's terms.
+    Column("partners", "with withfrom withorfrom", optional=True, blank=True),
+    Column("extension", "annotationextension annotationextensions", optional=True, blank=True),
+)
 RULE_COLUMNS = (
     QUALIFIER,
-    Column("database", optional=True, blank=True, repeats=True),
-    Column("type", "dbobjecttype geneproducttype", optional=True, blank=True, repeats=True),
+    Column("db", optional=True, blank=True, repeats=True),
+    Column("object_type", "dbobjecttype geneproducttype", optional=True, blank=True, repeats=True),
     Column("frequency", optional=True, blank=True, repeats=True),
+    *CONTEXT,
 )
 
 _NO_PROTEIN = "complex or RNA"
 _LEFT_OUT = (
     # The reason, and the column whose text shows it.
     ("NOT qualifier", "qualifier", r"(?i)(^|[\s|,;])NOT($|[\s|,;_])|^(true|yes|1)$"),
-    (_NO_PROTEIN, "type", r"(?i:complex|ribozyme)|(^|[^m]|tm)RNA"),
-    (_NO_PROTEIN, "database", r"^(ComplexPortal|RNAcentral)$"),
+    (_NO_PROTEIN, "object_type", r"(?i:complex|ribozyme)|(^|[^m]|tm)RNA"),
     ("never observed", "frequency", r"^(0/\d+|HP:0040285)$"),
 )
-_LEFT_OUT_OF_DATABASES = ((_NO_PROTEIN, "protein", r"^(ComplexPortal|RNAcentral):"), ("no id", "protein", r"^$"))
+_LEFT_OUT_OF_DATABASES = (
+    (_NO_PROTEIN, "db", r"^(ComplexPortal|RNAcentral)$"),
+    (_NO_PROTEIN, "protein", r"^(ComplexPortal|RNAcentral):"),
+    ("no id", "protein", r"^$"),
+)
 _ISOFORM = r"^((?:UniProtKB:)?[A-Z][0-9][A-Z0-9]{3}[0-9](?:[A-Z][A-Z0-9]{2}[0-9])?)(?:-\d+|[:-](?:PRO|VAR)_\d+)+$"
 
 

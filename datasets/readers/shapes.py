@@ -8,11 +8,10 @@ from cafabench.datasets.readers.columns import LABEL, PROTEIN, Column, plain
 from cafabench.datasets.readers.layout import Layout, Places, Schema, Top
 from cafabench.datasets.readers.lines import number
 from cafabench.datasets.readers.roles import ask, by_heading, find_roles, first_column, free, has_names, taken
-from cafabench.datasets.readers.rows import NEGATION, QUALIFIER
+from cafabench.datasets.readers.rows import CONTEXT, NEGATION, QUALIFIER
 
 _ASPECTS = r"(mf|bp|cc|[fpc]|(molecular)?function|(biological)?process|(cellular)?component)o?"
 _ASPECT = re.compile(rf"(go)?(terms?|ids?)?{_ASPECTS}(go)?(terms?|ids?)?")
-_CONTEXT = re.compile(r"with|from|withfrom|withorfrom|annotationextensions?")  # GO's own columns for related terms
 _SCORE_WORD = re.compile(r"score|prob|confiden|pred|ppv|reliab|likelihood")
 _CATEGORY = re.compile(r"[A-Z]{1,3}|[a-z]+[_ ](function|process|component)", re.IGNORECASE)  # an aspect or a code
 
@@ -29,10 +28,11 @@ class TermTable:
             return _wide(top, schema, chosen, headed)
 
         places = dict(chosen)
+        context = [position for role in CONTEXT for position in role.headed(top.headings)]
         holders = [
             position
             for position in free(top, chosen)
-            if any(map(term.fits, top.values(position))) and not _CONTEXT.fullmatch(plain(top.heading(position)))
+            if any(map(term.fits, top.values(position))) and position not in context
         ]
         start = 1 if _is_numbered(top, holders) else first_column(top)
         open_ended = False

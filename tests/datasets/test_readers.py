@@ -203,7 +203,7 @@ def test_gaf_and_gpad_from_a_spreadsheet(file, ontology, form):
 
 
 def test_a_damaged_first_row_is_no_title(file, ontology):
-    with pytest.raises(InputError, match="line 1: no type"):
+    with pytest.raises(InputError, match="line 1: no object_type"):
         read_annotations(file(gaf("A", "GO:1000002", width=9) + gaf("B", "GO:1000002")), ontology)
 
 
