@@ -53,6 +53,7 @@ class Ontology:
 
     @property
     def version(self) -> str:
+        """The `data-version` of its OBO file."""
         return str(self.table.schema.metadata[b"version"].decode())
 
     @property
@@ -62,15 +63,18 @@ class Ontology:
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
+        """The ids of the terms, in the order of every matrix's columns."""
         return tuple(self.table["term"].to_pylist())
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The names of the terms, in that order."""
         return tuple(self.table["name"].to_pylist())
 
     @cached_property
     def index(self) -> dict[str, int]:
-        return {term: at for at, term in enumerate(self.terms)}
+        """Each id's position in `terms`."""
+        return {term: position for position, term in enumerate(self.terms)}
 
     @cached_property
     def namespaces(self) -> dict[str, str]:
@@ -86,7 +90,7 @@ class Ontology:
     def aspects(self) -> dict[str, slice]:
         """The columns of each aspect."""
         edges = np.searchsorted(self.aspect_of, np.arange(len(self.namespaces) + 1)).tolist()
-        return {aspect: slice(edges[at], edges[at + 1]) for at, aspect in enumerate(self.namespaces)}
+        return {aspect: slice(edges[number], edges[number + 1]) for number, aspect in enumerate(self.namespaces)}
 
     @cached_property
     def aspect_names(self) -> NDArray[np.str_]:
@@ -101,10 +105,13 @@ class Ontology:
 
     @cached_property
     def is_root(self) -> Mask:
+        """For each term, whether it has no parent."""
         return np.diff(self.edges[0]) == 0
 
     def vocabulary(self, spellings: Spellings = "replaced") -> Vocabulary:
-        names, positions = [contiguous(self.table["term"])], [np.arange(len(self), dtype=np.int32)]
+        """Finds the positions of ids, among the `spellings` that may stand for a term."""
+        names = [contiguous(self.table["term"])]
+        positions = [np.arange(len(self), dtype=np.int32)]
         for column in {"live": [], "alternative": ["alt_ids"], "replaced": ["alt_ids", "replaces"]}[spellings]:
             names.append(contiguous(self.table[column]).flatten())
             positions.append(to_numpy(pc.list_parent_indices(contiguous(self.table[column]))).astype(np.int32))

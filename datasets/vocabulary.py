@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import Ints, distinct, text_array, to_arrow, to_numpy
+from cafabench.datasets.arrays import Ints, contiguous, distinct, text_array, to_arrow, to_numpy
+from cafabench.datasets.numbered import NumberedIds
 
+_MANY = 100_000  # names, for which it pays to index the numbered ids
 _UNIPROT = r"^(?:(?:sp|tr)\||UniProtKB:|uniprotkb:)([^|]+).*$"
 
 
@@ -43,13 +46,23 @@ class Vocabulary:
 
     def find(self, column: pa.Array | pa.ChunkedArray | list[str]) -> Ints:
         """The position of each name, or -1."""
-        spellings, indices = distinct(text_array(column) if isinstance(column, list) else column)
+        names = text_array(column) if isinstance(column, list) else contiguous(column)
+        if len(names) < _MANY or not self._numbered or (places := self._numbered.find(names)) is None:
+            places = self._by_text(names)
+        elif (unknown := places < 0).any():
+            places[unknown] = self._by_text(names.filter(to_arrow(unknown)))
+        return places if self.positions is None else np.append(self.positions, np.int32(-1)).take(places)
+
+    @cached_property
+    def _numbered(self) -> NumberedIds | None:
+        return NumberedIds.among(self.names) if self.respell is term_spelling else None
+
+    def _by_text(self, names: pa.Array) -> Ints:
+        spellings, indices = distinct(names)
         spellings = spellings.cast(pa.string())
         places = self._places(spellings)
         if (unknown := places < 0).any():
             places[unknown] = self._places(self.respell(spellings.filter(to_arrow(unknown))))
-        if self.positions is not None:
-            places = np.append(self.positions, np.int32(-1))[places]
         return places.take(indices)
 
     def _places(self, wanted: pa.Array) -> Ints:

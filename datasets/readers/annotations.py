@@ -75,7 +75,7 @@ def annotation_blocks(
     """What `read_annotations` gives, a few MB at a time."""
     if is_file(source) and (written := TableFile.of(source).settings.get("codes")):
         codes, whole_tables = codes_named(written), False
-    cells = TermCells(ontology)
+    cells = TermCells(ontology, ontology.vocabulary())
     extras = (_SCORE, LABEL, _EVIDENCE, *RULE_COLUMNS, *_DETAILS)
     schema = Schema(name, (PROTEIN, cells.column), extras, TERM_FORMATS, TermTable(cells), ["codes"])
 
@@ -93,27 +93,27 @@ def annotation_blocks(
 def _in_fields(table: pa.Table) -> pa.Table:
     columns = {field: table[field] for field in FIELDS if field in table.column_names}
     columns["protein"] = accessions(table["protein"])
-    for field, tidy in (("evidence", _code), ("taxon", _taxon), ("date", _date)):
+    for field, tidy in (("evidence", _codes), ("taxon", _taxa), ("date", _dates)):
         if field in columns:
             texts, indices = distinct(columns[field])
-            columns[field] = coded(text_array(map(tidy, texts.to_pylist())), indices)
+            columns[field] = coded(tidy(texts), indices)
     if names := [table[field] for field in ("symbol", "synonyms") if field in table.column_names]:
         columns["synonyms"] = pc.binary_join_element_wise(*names, text_array("|")[0])
     blank = pc.utf8_slice_codeunits(columns["protein"], 0, 0)
     return pa.Table.from_arrays([columns.get(field, blank).cast(pa.string()) for field in FIELDS], FIELDS)
 
 
-def _code(written: str) -> str:
-    return CODE_OF.get(written.upper(), written.upper())
+def _codes(written: pa.Array) -> pa.Array:
+    return text_array(CODE_OF.get(code, code) for code in map(str.upper, written.to_pylist()))
 
 
-def _taxon(written: str) -> str:
+def _taxa(written: pa.Array) -> pa.Array:
     """The first number, since a GAF adds the taxon of an interacting organism."""
-    return match[0] if (match := re.search(r"\d+", written)) else ""
+    return pc.replace_substring_regex(written, r"^\D*(\d*).*", r"\1")
 
 
-def _date(written: str) -> str:
-    return "".join(match.groups()) if (match := re.match(r"(\d{4})-?(\d\d)-?(\d\d)", written)) else ""
+def _dates(written: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(written, r"^(?:(\d{4})-?(\d\d)-?(\d\d))?.*", r"\1\2\3")
 
 
 def _with_codes(rows: pa.Table, codes: Collection[str], left_out: Counter[str]) -> Annotations:

@@ -95,24 +95,31 @@ class Parser:
         fields = dict(zip(types, map(contiguous, table.columns), strict=True))
         for position in unread:
             layout.refuse_unexpected(position, fields[position])
+        padded = not block.isascii() or any(pad in block for pad in (b" ", b"\t") if pad != delimiter.encode())
         for position, column in layout.column_at.items():
             if not column.bounds:
-                fields[position] = self._trimmed(position, fields[position])
+                fields[position] = self._trimmed(column, fields[position]) if padded else fields[position]
+                if column.name == "term" and self._hides_another_row(block, position, fields[position]):
+                    raise _Irregular
         return layout.assemble(fields), list(filter(None, map(keyword, skipped)))
 
-    def _trimmed(self, position: int, values: pa.Array) -> pa.Array:
-        """Text as Arrow read it, if reading by line would give the same."""
-        column = self.layout.column_at[position]
+    def _trimmed(self, column: Column, values: pa.Array) -> pa.Array:
+        """Text without its padding. A padded id may be quoted too, which is for the reading by line."""
         texts = values.dictionary if column.repeats else values
         trimmed = pc.utf8_trim_whitespace(texts)
         if column.optional and not column.repeats:
             return trimmed
-        if not trimmed.equals(texts) or (position < self._aligned and pc.min(pc.binary_length(texts)).as_py() == 0):
+        if not trimmed.equals(texts) or pc.any(pc.starts_with(texts, "\ufeff")).as_py():
             raise _Irregular
-        heading = self.layout.top.heading(position) if column.name == "term" else ""
-        if heading and pc.any(pc.is_in(texts, text_array([heading]))).as_py():
-            raise _Irregular  # the header comes again
         return values
+
+    def _hides_another_row(self, block: bytes, position: int, terms: pa.Array) -> bool:
+        """Whether a column of terms shows a header that comes again, or a row that was aligned by hand."""
+        heading = self.layout.top.heading(position)
+        if heading and heading.encode() in block:
+            return bool(pc.any(pc.is_in(terms, text_array([heading]))).as_py())
+        may_be_empty = self.layout.column_at[position].blank
+        return may_be_empty and position < self._aligned and pc.min(pc.binary_length(terms)).as_py() == 0
 
     def _by_line(self, block: bytes) -> tuple[pa.Table, Keywords]:
         layout = self.layout
@@ -216,4 +223,5 @@ def _type_of(column: Column) -> pa.DataType:
 
 def count_lines(block: bytes) -> int:
     newline = ord("\n" if b"\n" in block else "\r")
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == newline))
+    pieces = np.array_split(np.frombuffer(block, np.uint8), 1 + len(block) // (1 << 16))  # which stay in the cache
+    return sum(int(np.count_nonzero(piece == newline)) for piece in pieces)

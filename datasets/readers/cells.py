@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import Floats, Ints, coded, contiguous, distinct, text_array, to_numpy
+from cafabench.datasets.arrays import Floats, Ints, coded, contiguous, distinct, text_array, to_arrow, to_numpy
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.columns import SCORE, TERM, Column
 from cafabench.datasets.readers.layout import RowError
 from cafabench.datasets.readers.lines import NUMBER, is_missing
+from cafabench.datasets.vocabulary import Vocabulary
 
 _ONE_ID = r"^\w+[:_]\w+$"
 _LOOSE_SCORE = re.compile(rf"(?<![\w.])[01]?\.\d+(?![\w.-])|(?:^|[\t|]){NUMBER}(?:$|[\t|])")
@@ -23,7 +24,8 @@ class Listed:
     """The terms of some cells, one to a row."""
 
     row: Ints | None  # of the cell that each comes from; None if every cell is one term
-    terms: pa.Array
+    terms: pa.Array  # as written
+    positions: Ints  # in the ontology, or -1
     scores: Floats | None = None  # those written beside the terms
 
 
@@ -32,6 +34,7 @@ class TermCells:
     """Reads cells by the way that an ontology's ids look."""
 
     ontology: Ontology
+    vocabulary: Vocabulary  # of its terms
 
     @cached_property
     def _stems(self) -> list[str]:
@@ -64,10 +67,16 @@ class TermCells:
         return bool(re.fullmatch(self._term, cell)) or (self._has_other_ids and cell in self.ontology.index)
 
     def listed(self, cells: pa.Array | pa.ChunkedArray) -> Listed:
-        texts, indices = distinct(cells)
-        if to_numpy(pc.match_substring_regex(texts, _ONE_ID)).all():
-            return Listed(None, contiguous(cells))
+        cells = contiguous(cells)
+        positions = self.vocabulary.find(cells)
+        if (unknown := positions < 0).any():
+            strangers, _ = distinct(cells.filter(to_arrow(unknown)).cast(pa.string()))
+            if not to_numpy(pc.match_substring_regex(strangers, _ONE_ID)).all():
+                return self._unpacked(cells)
+        return Listed(None, cells, positions)
 
+    def _unpacked(self, cells: pa.Array) -> Listed:
+        texts, indices = distinct(cells)
         # A score follows its term, and only punctuation follows the score: `[GO:1]; 4 iron binding [GO:2]` has none.
         pairs = re.compile(rf"""({self._term})(?:[\s|:=,;("']+({NUMBER})(?=[^\w.]*(?:$|{self._term})))?""")
         contents = [self._contents(text, pairs) for text in texts.to_pylist()]
@@ -78,12 +87,13 @@ class TermCells:
         entry = np.arange(len(row)) + (first_of_cell - first_of_row)[row]
 
         terms = text_array(term for content in contents for term, _ in content)
+        positions = self.vocabulary.find(terms)[entry]
         written = [score for content in contents for _, score in content]
         if not any(written):
             loose = np.array([bool(self._has_loose_score(text)) for text in texts.to_pylist()])[indices]
             if loose.any():
                 raise RowError(int(loose.argmax()), "this row has a number that follows no term. Write term|score.")
-            return Listed(row, coded(terms, entry))
+            return Listed(row, coded(terms, entry), positions)
         scores = np.array([score.replace(",", ".") or "nan" for score in written], float)[entry]
         if (checked := SCORE.within_bounds(scores)) is None:
             wrong = SCORE.first_out_of_bounds(scores)
@@ -91,7 +101,7 @@ class TermCells:
                 f"{terms[entry[wrong]]} has no score, as other terms do. Give each term one, or name the columns."
             )
             raise RowError(int(row[wrong]), unscored if np.isnan(scores[wrong]) else SCORE.out_of_bounds(scores[wrong]))
-        return Listed(row, coded(terms, entry), checked)
+        return Listed(row, coded(terms, entry), positions, checked)
 
     def _contents(self, cell: str, pairs: re.Pattern[str]) -> list[tuple[str, str]]:
         """A cell's terms, each with its score or "". What is no term stays as it is, to be counted as unknown."""

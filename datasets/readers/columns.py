@@ -97,7 +97,6 @@ TERM = Column(
     "term",
     "terms termid go gos goterm goterms goid goids gotermid hpoid hpoterm",
     "class label annotation",
-    repeats=True,
 )
 SCORE = Column("score", "scores confidence confidencescore probability prob proba prediction pred value", bounds=(0, 1))
 LABEL = Column(

@@ -40,24 +40,41 @@ def by_hand(line: str, fields: list[str], count: int) -> list[str]:
 def signed_top(text: Text, formats: Sequence[Format]) -> tuple[Top, Format] | None:
     """The top of a file that has one of the formats' signatures."""
     lines = first_lines(text, _TITLE_LINES)
+    return _with_headings(text, lines, formats) or _with_fields(text, lines, formats)
+
+
+def _with_headings(text: Text, lines: Lines, formats: Sequence[Format]) -> tuple[Top, Format] | None:
+    """A format's header may be written as a comment."""
     for index, line in enumerate(text.head[: lines[-1][0] + 1 if lines else None]):
         plain_line = plain(line[:10_000])
         for format in formats:
             if isinstance(format.signature, Headings) and format.signature.may_be_in(plain_line):
                 for mark in DELIMITERS:
                     if format.signature.fits(headings := split(line, mark)):
-                        below = _rows(text, index + 1, mark)
-                        return Top(text.name, _over(headings, below, []), below, mark, index + 1), format
-    for index, line in lines:
-        readings = [(mark, split(line, mark)) for mark in DELIMITERS[:3]] + [("\t", split(line, "\t", quoted=False))]
-        for format in formats:
-            for mark, fields in readings:
-                if isinstance(format.signature, Fields) and format.signature.fits(fields):
-                    # A line of ids above is a damaged row, for the parser to refuse, and no title.
-                    damaged = (above for above, title in lines if above < index and re.search(r"[A-Za-z]:\d{3}", title))
-                    start = next(damaged, index)
-                    if format.signature.sample(_rows(text, lines[0][0] if format.signature.width < 3 else start, mark)):
-                        return _headerless(text, start, mark, [fields, *_rows(text, index + 1, mark)]), format
+                        rows = _rows(text, index + 1, mark)
+                        return Top(text.name, _over(headings, rows, []), rows, mark, index + 1), format
+    return None
+
+
+def _with_fields(text: Text, lines: Lines, formats: Sequence[Format]) -> tuple[Top, Format] | None:
+    """A format's first row may have been saved by a spreadsheet, or hold a stray quote."""
+    for format in formats:
+        if not isinstance(signature := format.signature, Fields):
+            continue
+        readings = (
+            (index, mark, fields)
+            for index, line in lines
+            for mark, quoted in (("\t", True), (";", True), (",", True), ("\t", False))
+            if signature.fits(fields := split(line, mark, quoted))
+        )
+        for index, mark, fields in islice(readings, 1):
+            # A line of ids above is a damaged row, for the parser to refuse, and no title.
+            start = next(above for above, line in lines if above == index or re.search(r"[A-Za-z]:\d{3}", line))
+            # A header says more than a short row does.
+            has_header = any(len(split(line, mark)) == len(fields) for above, line in lines if above < start)
+            rows = [fields, *_rows(text, index + 1, mark)]
+            if not signature.sample or (not has_header and signature.sample(rows)):
+                return _headerless(text, start, mark, rows), format
     return None
 
 

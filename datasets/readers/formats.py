@@ -36,7 +36,7 @@ class Fields:
 
     width: int
     patterns: Mapping[int, str]
-    sample: Callable[[list[list[str]]], bool] = bool  # what must hold of the first rows together
+    sample: Callable[[list[list[str]]], bool] | None = None  # what must hold of the first rows, if one says too little
 
     def fits(self, row: Sequence[str]) -> bool:
         return len(row) >= self.width and all(re.fullmatch(form, row[place]) for place, form in self.patterns.items())

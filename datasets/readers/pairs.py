@@ -47,7 +47,9 @@ _PAIRS = Schema(
 # By PSI-MI's ids, and by the words that stand for them: `genetic interaction` and its kinds, `genetic interference`.
 _GENETIC = r"(?i)\bgenetic|MI:(0208|0254|079[4-9]|080[0-2]|093[0-7]|2402)|epistasis|synthetic |suppression"
 # Colocalization, functional association, predicted and causal interactions; and a split's own other kinds.
-_NEITHER = r"(?i)colocali[sz]ation|functional|predicted|causal|regulat|MI:(0403|2286|1110|2233)|^(complex|expression|hic)$"
+_NEITHER = (
+    r"(?i)colocali[sz]ation|functional|predicted|causal|regulat|MI:(0403|2286|1110|2233)|^(complex|expression|hic)$"
+)
 
 _SPELLINGS = {
     # For each format, how to take an id from a side's first field, its second and so on: the best spelling first.

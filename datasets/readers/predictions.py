@@ -69,7 +69,7 @@ def match_predictions(
     matching = Matching(proteins if isinstance(proteins, Proteins) else Proteins(proteins), name)
     dense = None
     if not isinstance(source, Matrix):
-        files = _read(source, ontology, name, lambda rows: _of_rows(rows, matching.find, terms), jobs)
+        files = _read(source, TermCells(ontology, terms), name, lambda rows: _of_rows(rows, matching.find), jobs)
         blocks = _gathered(files, source, matching, ontology)
     elif source.is_dense:
         dense, blocks = _of_dense(source.checked(name), matching, terms)
@@ -107,21 +107,20 @@ def read_all_predictions(
         if matrix := source if isinstance(source, Matrix) else as_matrix(source, None, None):
             blocks = list(_of_matrix(matrix.checked(name), number, terms))
         else:
-            files = _read(source, ontology, name, lambda rows: rows, jobs)
-            blocks = [_of_rows(rows, number, terms) for file in files for rows in file]
+            files = _read(source, TermCells(ontology, terms), name, lambda rows: rows, jobs)
+            blocks = [_of_rows(rows, number) for file in files for rows in file]
         readings.append(_reading(blocks, ontology, name))
     return list(positions), readings
 
 
 def _read(
     source: "TableSource | PredictionFiles",
-    ontology: Ontology,
+    cells: TermCells,
     name: str,
     reduce: Callable[[TermRows], Reduced],
     jobs: int | None,
 ) -> Iterator[Iterator[Reduced]]:
     """The blocks of each of a method's tables."""
-    cells = TermCells(ontology)
     columns = PROTEIN, cells.column, replace(SCORE, optional=True)
     schema = Schema(name, columns, RULE_COLUMNS, TERM_FORMATS, TermTable(cells))
 
@@ -167,11 +166,11 @@ def _covered(blocks: Sequence[_Block], ontology: Ontology, proteins: int) -> Mas
     return covered
 
 
-def _of_rows(rows: TermRows, find_proteins: FindProteins, terms: Vocabulary) -> _Block:
+def _of_rows(rows: TermRows, find_proteins: FindProteins) -> _Block:
     table = rows.table
     score = to_numpy(table["score"]) if "score" in table.column_names else np.ones(len(table))
     example = (table["protein"][0].as_py(), table["term"][0].as_py()) if len(table) else ()
-    block = _block(find_proteins(table["protein"]), terms.find(table["term"]), score, example)
+    block = _block(find_proteins(table["protein"]), to_numpy(table["position"]), score, example)
     return replace(block, account=block.account + Account(rows.left_out.total(), rows.left_out))
 
 

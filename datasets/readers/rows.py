@@ -47,7 +47,7 @@ _ISOFORM = r"^((?:UniProtKB:)?[A-Z][0-9][A-Z0-9]{3}[0-9](?:[A-Z][A-Z0-9]{2}[0-9]
 
 @dataclass(frozen=True, eq=False)
 class TermRows:
-    """Rows with one protein and one term each, and the block's other columns."""
+    """Rows with one protein and one term each, the term's `position` or -1, and the block's other columns."""
 
     table: pa.Table
     left_out: Counter[str]
@@ -58,7 +58,7 @@ def term_rows(block: pa.Table, layout: Layout, cells: TermCells, annotations: bo
     for role, (pattern, template) in layout.format.rewrite.items() if layout.format else ():
         block = _with(block, role, _rewritten(block[role], pattern, template))
     is_wide = "term" not in block.column_names
-    pairs, source_row = _unfolded_wide(block, layout) if is_wide else _unfolded(block, cells)
+    pairs, source_row = _unfolded_wide(block, layout, cells) if is_wide else _unfolded(block, cells)
     left_out: Counter[str] = Counter()
     if source_row is not None and not (is_wide or layout.lists):
         left_out["no term"] = len(block) - len(np.unique(source_row))
@@ -111,17 +111,23 @@ def _unfolded(block: pa.Table, cells: TermCells) -> tuple[pa.Table, np.ndarray |
     """A row for each term in a cell, and the row that it comes from."""
     listed = cells.listed(block["term"])
     if listed.row is None:
-        return block, None
+        return block.append_column("position", to_arrow(listed.positions)), None
     pairs = block.drop_columns("term").take(to_arrow(listed.row)).append_column("term", listed.terms)
+    pairs = pairs.append_column("position", to_arrow(listed.positions))
     if listed.scores is not None and "score" in block.column_names:
         raise RowError(int(listed.row[0]), "the terms have scores beside them and in a column. Keep one of the two.")
     return pairs if listed.scores is None else pairs.append_column("score", to_arrow(listed.scores)), listed.row
 
 
-def _unfolded_wide(block: pa.Table, layout: Layout) -> tuple[pa.Table, np.ndarray]:
+def _unfolded_wide(block: pa.Table, layout: Layout, cells: TermCells) -> tuple[pa.Table, np.ndarray]:
     """A row for each score above 0, and the row that it comes from."""
     terms = [layout.top.heading(position) for position, role in layout.column_at.items() if role.several]
     scores = to_numpy(contiguous(block["score"]).flatten()).reshape(len(block), len(terms))
     row, column = np.nonzero((scores != 0) & ~np.isnan(scores))
-    columns = [block["protein"].take(to_arrow(row)), coded(text_array(terms), column), to_arrow(scores[row, column])]
-    return pa.Table.from_arrays(columns, ["protein", "term", "score"]), row
+    pairs = {
+        "protein": block["protein"].take(to_arrow(row)),
+        "term": coded(text_array(terms), column),
+        "position": to_arrow(cells.vocabulary.find(terms)[column]),
+        "score": to_arrow(scores[row, column]),
+    }
+    return pa.Table.from_arrays(list(pairs.values()), list(pairs)), row

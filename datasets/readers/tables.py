@@ -145,7 +145,8 @@ def _stream_frame(
 
 def _has_signature(top: Top, format: Format) -> bool:
     if isinstance(format.signature, Fields):
-        return any(map(format.signature.fits, top.rows[:1])) and format.signature.sample(top.rows)
+        # A table that only its first rows could identify has no header, so it is no such table.
+        return any(map(format.signature.fits, top.rows[:1])) and not format.signature.sample
     return isinstance(format.signature, Headings) and format.signature.fits(top.headings)
 
 

@@ -45,9 +45,10 @@ def find_terms(
 
 def read_weights(source: "TableSource | Mapping[str, float]", ontology: Ontology) -> Floats:
     """From a table, a mapping or a Series. A retired id's weight described another term, so it is not passed on."""
-    schema = Schema("the weights", [TermCells(ontology).column, WEIGHT])
+    live = ontology.vocabulary("live")
+    schema = Schema("the weights", [TermCells(ontology, live).column, WEIGHT])
     table = read_table(as_table(source, "term", "weight"), schema)
-    terms = find_terms(table["term"], ontology, ontology.vocabulary("live"), name_of(source, schema.name))
+    terms = find_terms(table["term"], ontology, live, name_of(source, schema.name))
     weights = np.full(len(ontology), np.nan)
     weights[terms[terms >= 0]] = to_numpy(table["weight"])[terms >= 0]
     if missing := np.count_nonzero(np.isnan(weights)):
@@ -57,7 +58,7 @@ def read_weights(source: "TableSource | Mapping[str, float]", ontology: Ontology
 
 def read_term_list(source: "TableSource | Iterable[str]", ontology: Ontology, vocabulary: Vocabulary) -> Mask:
     """For each term, whether it is listed."""
-    cells = TermCells(ontology)
+    cells = TermCells(ontology, vocabulary)
     schema = Schema("the term list", [cells.column], arrange=_as_list)
     blocks = stream_table(as_table(source, "term"), schema, lambda block, _: cells.listed(block["term"]).terms)
     names = pa.chunked_array([terms.cast(pa.string()) for terms in blocks], pa.string())

@@ -34,7 +34,9 @@ def long(header, template):
 
 
 def gaf(protein, term, qualifier="enables", code="IDA", kind="protein", name="a name", database="UniProtKB"):
-    return f"{database}»{protein}»sym»{qualifier}»{term}»PMID:1»{code}»»F»{name}»ORF1|X»{kind}»taxon:9606»20200101»GOA»»"
+    return (
+        f"{database}»{protein}»sym»{qualifier}»{term}»PMID:1»{code}»»F»{name}»ORF1|X»{kind}»taxon:9606»20200101»GOA»»"
+    )
 
 
 WITH_SCORES = {
@@ -215,7 +217,15 @@ def test_annotations(file, ontology, layout):
 
 @pytest.mark.parametrize(
     "layout",
-    ["NOT enables", "negated", "a table of labels", "GO Evidence Code", "gene2go", "QuickGO", "GAF with other products"],
+    [
+        "NOT enables",
+        "negated",
+        "a table of labels",
+        "GO Evidence Code",
+        "gene2go",
+        "QuickGO",
+        "GAF with other products",
+    ],
 )
 def test_the_rules_for_rows_hold_in_every_container(file, ontology, tmp_path, layout):
     path = file(ANNOTATIONS[layout])
@@ -318,7 +328,9 @@ def test_a_list_far_down_a_clean_file_is_read(file, ontology, monkeypatch):
 
 def test_settings_override_a_format(file, ontology):
     assert {score for *_, score in predicted(file(WITH_SCORES["PANNZER2"], "[score=none]"), ontology)} == {1}
-    assert annotated(file(ANNOTATIONS["HPO's genes"], "[protein=gene_symbol]"), ontology) == {("SYM", t) for _, t in PAIRS}
+    assert annotated(file(ANNOTATIONS["HPO's genes"], "[protein=gene_symbol]"), ontology) == {
+        ("SYM", t) for _, t in PAIRS
+    }
     assert annotated(file(ANNOTATIONS["gene2go"], "[codes=IEA]"), ontology) == {("P1", D)}
     assert annotated(file(long([], "{}»{}»{}"), "[score=none]"), ontology) == PAIRS
 
@@ -381,5 +393,9 @@ def test_real_output_equals_a_plain_reading(shared, name, protein, terms):
             accession = re.sub(r"^(?:sp|tr)\|(\w+)\|.*", r"\1", fields[protein])
             rows += [(accession, term, score or 1) for term, score in re.findall(r"(GO:\d{7})(?:\|([\d.]+))?", cells)]
     positions = ontology.vocabulary().find([term for _, term, _ in rows])
-    expected = {(row[0], ontology.terms[at], round(float(row[2]), 6)) for row, at in zip(rows, positions, strict=True) if at >= 0}
+    expected = {
+        (row[0], ontology.terms[at], round(float(row[2]), 6))
+        for row, at in zip(rows, positions, strict=True)
+        if at >= 0
+    }
     assert np.mean(positions >= 0) > 0.9 and predicted(path, ontology) == expected
