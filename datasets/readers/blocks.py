@@ -202,7 +202,7 @@ class Parser:
         written = fields[position]
         if (value := column.value(written)) is None:
             remedy = "Write NA if it is missing" if column.blank else "Correct or remove the row"
-            if column.optional:
+            if column.optional and not column.blank:
                 remedy += f", or name the right column, as in '{top.name}[{column.name}=4]' or [{column.name}=none]"
             return f"the {column.name} {written[:40]!r} is not a number. {remedy}."
         if value == value and not column.fits(written):

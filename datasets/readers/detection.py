@@ -51,8 +51,10 @@ def _with_headings(text: Text, lines: Lines, formats: Sequence[Format]) -> tuple
             if isinstance(format.signature, Headings) and format.signature.may_be_in(plain_line):
                 for mark in DELIMITERS:
                     if format.signature.fits(headings := split(line, mark)):
-                        rows = _rows(text, index + 1, mark)
-                        return Top(text.name, _over(headings, rows, []), rows, mark, index + 1), format
+                        below = [line for _, line in first_lines(text, _ROWS_UNDER_HEADER, index + 1)]
+                        delimiter = mark if any(mark in line for line in below) else best_delimiter(below)
+                        rows = _rows(text, index + 1, delimiter)
+                        return Top(text.name, _over(headings, rows, []), rows, delimiter, index + 1), format
     return None
 
 
@@ -71,7 +73,7 @@ def _with_fields(text: Text, lines: Lines, formats: Sequence[Format]) -> tuple[T
             # A line of ids above is a damaged row, for the parser to refuse, and no title.
             start = next(above for above, line in lines if above == index or re.search(r"[A-Za-z]:\d{3}", line))
             # A header says more than a short row does.
-            has_header = any(len(split(line, mark)) == len(fields) for above, line in lines if above < start)
+            has_header = any(_filled(line, mark) >= len(fields) for above, line in lines if above < start)
             rows = [fields, *_rows(text, index + 1, mark)]
             if not signature.sample or (not has_header and signature.sample(rows)):
                 return _headerless(text, start, mark, rows), format
@@ -98,9 +100,14 @@ def plain_top(text: Text, schema: Schema, chosen_headings: Sequence[str] = ()) -
 
     count = len(schema.needed)
     if first is None:
-        first = next((index for index, line in lines if len(split(line, delimiter)) >= count), 0)
+        first = next((index for index, line in lines if _filled(line, delimiter) >= count), 0)
     aligned = count if delimiter == "\t" and not any(column.blank for column in schema.needed) else 0
     return _headerless(text, first, delimiter, _rows(text, first, delimiter, aligned))
+
+
+def _filled(line: str, delimiter: str) -> int:
+    """How many fields are not empty. A spreadsheet pads a title with empty ones."""
+    return sum(map(bool, split(line, delimiter)))
 
 
 def _rows(text: Text, start: int, delimiter: str, aligned: int = 0) -> list[list[str]]:

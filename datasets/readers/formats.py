@@ -12,6 +12,7 @@ import pyarrow as pa
 from cafabench.datasets.readers.columns import plain
 from cafabench.datasets.readers.deepfri import deepfri_blocks
 from cafabench.datasets.readers.flatfile import flat_file_blocks
+from cafabench.datasets.readers.lines import NUMBER
 from cafabench.datasets.readers.text import Text
 
 
@@ -100,7 +101,7 @@ TERM_FORMATS = (
     Format(
         "interproscan",
         "InterProScan 5 and 6",
-        Fields(11, {1: r"[0-9a-fA-F]{32}", 2: r"\d+", 6: r"\d+", 7: r"\d+"}),
+        Fields(11, {1: r"[0-9a-fA-F]{32}", 2: NUMBER, 6: NUMBER, 7: NUMBER}),
         {"protein": 0, "term": 13},
         "The TSV of a run with `--goterms`. Every term gets 1",
         lists=True,

@@ -75,6 +75,10 @@ def match_predictions(
         dense, blocks = _of_dense(source.checked(name), matching, terms)
     else:
         blocks = list(_of_matrix(source.checked(name), matching.find, terms))
+    if isinstance(source, PredictionFiles) and not any(block.account.rows for block in blocks):
+        raise InputError(
+            f"{name} gives no protein any term. Check the step that wrote it, and its options for GO terms."
+        )
     if not (dense or matching.is_settled):
         blocks = _settled(blocks, matching)
 

@@ -158,10 +158,11 @@ def _labelled(top: Top, schema: Schema, places: Places) -> Places:
     """The column that says which annotations are true, if any. Scores are read too, to be refused unless 0 or 1."""
     score = schema["score"]
 
-    def labels(position: int) -> list[float | None]:
-        return list(map(LABEL.value, top.values(position)))
+    def labels(position: int) -> list[float]:
+        return [value for value in map(LABEL.value, top.values(position)) if value is not None]
 
-    numeric = [position for position in free(top, places) if labels(position) and None not in labels(position)]
+    # A few other values among them are faults, to be reported by line.
+    numeric = [position for position in free(top, places) if 2 * len(labels(position)) > len(top.values(position))]
     if has_names(top):
         named = (position for position in numeric if position < len(top.headings))
         headed = places.get(LABEL) or LABEL.headed(top.headings, named)
@@ -173,6 +174,6 @@ def _labelled(top: Top, schema: Schema, places: Places) -> Places:
     scores = [
         position
         for position in numeric
-        if score.headed([top.heading(position)]) or any(0 < (value or 0) < 1 for value in labels(position))
+        if score.headed([top.heading(position)]) or any(0 < value < 1 for value in labels(position))
     ]
     return {LABEL: headed, score: [] if headed else scores[:1]}

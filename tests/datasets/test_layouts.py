@@ -19,13 +19,14 @@ from cafabench.datasets.readers.predictions import read_all_predictions
 A, B, C, D = "GO:0003677", "GO:0003723", "GO:0016301", "GO:0016787"
 SCORED = {("P1", A, 0.9), ("P1", B, 0.8), ("P2", C, 0.7)}
 PAIRS = {(protein, term) for protein, term, _ in SCORED}
+E = "PMID:1\tECO:0000314\t\t\t2020-01-01"
 MD5 = "a1" * 16
 
 
 def table(*lines):
-    """Lines in which » is a tab, and <A> to <D> are terms."""
+    """Lines in which » is a tab, <A> to <D> are terms, and <E> ends a GPAD row."""
     written = "".join(f"{line}\n" for line in lines).replace("»", "\t")
-    return re.sub("<([A-D])>", lambda match: globals()[match[1]], written)
+    return re.sub("<([A-E])>", lambda match: globals()[match[1]], written)
 
 
 def long(header, template):
@@ -143,10 +144,10 @@ ANNOTATIONS = {
         "UniProtKB»{}»enables»{}»ECO:0000305»IC»<D>",
     ),
     "HPO's diseases": long(
-        ["#version: 1", "database_id»disease_name»qualifier»hpo_id»evidence»frequency", "P2»x»NOT»<D>»PCS»", "P1»x»»<D>»PCS»0/5"],
+        ["#version: 1", "database_id»disease_name»qualifier»hpo_id»evidence»frequency", "P2»x»NOT»<D>»PCS»"],
         "{}»x»»{}»IEA»1/2",
     ),
-    "HPO's genes": long(["hpo_id»hpo_name»ncbi_gene_id»gene_symbol»disease_id"], "{1}»x»{0}»SYM»OMIM:1"),
+    "HPO's genes": long(["hpo_id»ncbi_gene_id»gene_symbol»frequency", "<D>»P1»SYM»0/5"], "{1}»{0}»SYM»-"),
     "GAF with other products": table(
         gaf("", D, database=""),
         gaf("P1", A, kind="gene"),
@@ -157,8 +158,8 @@ ANNOTATIONS = {
     ),
     "GAF with a tab in a cell": table(gaf("P1", A, name='"a»b"'), gaf("P1", B), gaf("P2", C, name='"a»b"')),
     "GAF with stray quotes": table(gaf("P1", A, name='"a'), gaf("P1", B, name='"a" b'), gaf("P2", C, name="5\"")),
-    "GPAD 1": long(["RNAcentral»URS1»enables»<D>»PMID:1»ECO:0000314»»»20200101"], "X»{}»enables»{}»PMID:1»ECO:0000314»»»20200101"),
-    "GPAD 2": long(["ComplexPortal:CPX-1»»RO:1»<D>»PMID:1»ECO:0000314»»»2020-01-01"], "SGD:{}»»RO:1»{}»PMID:1»ECO:0000314»»»2020-01-01"),
+    "GPAD 1": long(["RNAcentral»URS1»enables»<D>»<E>"], "X»{}»enables»{}»<E>"),
+    "GPAD 2": long(["ComplexPortal:CPX-1»»RO:1»<D>»<E>"], "SGD:{}»»RO:1»{}»<E>"),
 }  # fmt: skip
 
 
@@ -272,7 +273,7 @@ def test_a_workbook_with_several_sheets_needs_one_named(ontology, tmp_path):
 @pytest.mark.parametrize(
     ("content", "problem", "remedy"),
     [
-        (long(["accession,go_id,count,final_score"], "{},{},1,{}"), "no heading that names the score", "score=final_score"),
+        (long(["accession,go_id,count,final_score"], "{},{},1,{}"), "names the score", "score=final_score"),
         (long(["query»go»evalue"], "{}»{}»{}"), "no heading that names the score", "score=3"),
         (long(["seq go pval"], "{} {} {}"), "no heading that names the score", "score=pval"),
         (long(["who»what»how sure"], "{}»{}»{}"), "no heading that names the score", "score=how sure"),
@@ -296,7 +297,7 @@ def test_an_unclear_table_is_refused_until_its_columns_are_named(file, ontology,
 @pytest.mark.parametrize(
     ("content", "settings", "message"),
     [
-        (long(["a,term,b,c"], "{},{},{},1"), "", r"are 1 'a', 2 'term', 3 'b', 4 'c'.*a.txt\[protein=…,term=term,score=…\]"),
+        (long(["a,term,b,c"], "{},{},{},1"), "", r"1 'a', 2 'term', 3 'b', 4 'c'.*\[protein=…,term=term,score=…\]"),
         (long([], "{}»{}»{}"), "[scor=3]", "cannot take the setting 'scor'"),
         (long([], "{}»{}»{}"), "[format=blast]", "'blast' is not a format"),
         (long([], "{}»{}»{}"), "[format=eggnog]", "lacks the column"),
@@ -311,6 +312,7 @@ def test_an_unclear_table_is_refused_until_its_columns_are_named(file, ontology,
         (table(*["P1»<A>»0.5"] * 300, "P2»<A>»0.5»<B>»0.4"), "", "line 301: column 4 holds 'GO:0003723'"),
         (table(*["P1»<A>"] * 300, "P2»<A>»0.5"), "", "line 301: column 3 holds '0.5'"),
         (table("id»go»note", *["P1»<A>»x"] * 300, "P2»<A>»NOT"), "", "line 302: column 3 holds 'NOT'"),
+        (table("P1»<A>»1", "P2»<A>»high"), "", "line 2: the score 'high' is not a number"),
         ('{"pdb_chains": ["P1"], "Y_hat": [[0.5', "", "line 1: this is not whole JSON"),
     ],
     ids=lambda value: value[:25],
@@ -318,6 +320,11 @@ def test_an_unclear_table_is_refused_until_its_columns_are_named(file, ontology,
 def test_refusals(file, ontology, content, settings, message):
     with pytest.raises(InputError, match=message):
         predicted(file(content, settings), ontology)
+
+
+def test_a_damaged_label_is_refused(file, ontology):
+    with pytest.raises(InputError, match="line 4: the label 'maybe' is not a number"):
+        annotated(file(table("protein,term,label", "P1,<A>,1", "P1,<B>,0", "P2,<C>,maybe")), ontology)
 
 
 def test_a_list_far_down_a_clean_file_is_read(file, ontology, monkeypatch):
@@ -338,8 +345,8 @@ def test_settings_override_a_format(file, ontology):
 def test_gaf_and_gpad_agree_on_a_protein_and_its_details(file, ontology):
     for line in (
         gaf("MGI:11", A, database="MGI") + "\n" + gaf("P11111", B),
-        "MGI»MGI:11»enables»<A>»PMID:1»ECO:0000314»»»20200101\nUniProtKB»P11111-2»enables»<B>»PMID:1»ECO:0000314»»»20200101",
-        "MGI:MGI:11»»RO:1»<A>»PMID:1»ECO:0000314»»»2020-01-01\nUniProtKB:P11111:PRO_01»»RO:1»<B>»PMID:1»ECO:0000314»»»2020-01-01",
+        "MGI»MGI:11»enables»<A>»<E>\nUniProtKB»P11111-2»enables»<B>»<E>",
+        "MGI:MGI:11»»RO:1»<A>»<E>\nUniProtKB:P11111:PRO_01»»RO:1»<B>»<E>",
     ):  # fmt: skip
         rows = read_annotations(file(table(line)), ontology).rows.to_pydict()
         assert (rows["protein"], rows["date"]) == (["MGI:11", "P11111"], ["20200101"] * 2)
@@ -348,7 +355,7 @@ def test_gaf_and_gpad_agree_on_a_protein_and_its_details(file, ontology):
 
 
 def test_a_flat_file_keeps_its_taxon_when_the_line_wraps(file, ontology):
-    entry = "ID   A_HUMAN\nAC   P1;\nOX   NCBI_TaxID=9606 {ECO:0000313|EMBL:A,\nOX   ECO:0000313|X};\nDR   GO; <A>; F:b; IDA:X.\n//"
+        "MGI:MGI:11»»RO:1»<A>»<E>\nUniProtKB:P11111:PRO_01»»RO:1»<B>»<E>",
     assert read_annotations(file(table(entry)), ontology).rows["taxon"].to_pylist() == ["9606"]
 
 

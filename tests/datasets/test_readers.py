@@ -12,9 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cafabench import InputError, load_split, read_ontology
+from cafabench.datasets import vocabulary
 from cafabench.datasets.building.coexpression import most_correlated
 from cafabench.datasets.building.hic import hic_network
-from cafabench.datasets.readers import blocks
+from cafabench.datasets.readers import blocks, obo
 from cafabench.datasets.readers.annotations import read_annotations
 from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.readers.genome import read_contacts, read_spans
@@ -108,6 +109,7 @@ def test_a_changed_or_damaged_cached_ontology_is_compiled_again(file, fresh_cach
         (read_fasta, ">a\nMK?\n", "holds '\\?'"),
         (read_fasta, ">a\n" + "M" * 100_001, "more than 100,000 residues"),
         (read_fasta, "P1\tGO:1\n", "not FASTA"),
+        (read_fasta, ">a\nMK\n>gene\n" + "ATGCCN" * 6, "line 3: gene is DNA or RNA"),
         (read_contacts, "1\t0\t9\t1\t0\t9\t1,500\n", "line 1: the comma in 1,500"),
         (read_contacts, "1\t0\t9\t1\t0\t9\t1 500\n", "line 1: the count '1 500' is not a number"),
         (read_vectors, "gene\ta\tb\nx\t1\t2\ny\t1\n", "line 3: no value in 'y 1'. Each row needs 3 fields"),
@@ -126,6 +128,30 @@ def test_fasta_forms(file):
         file("\ufeff; note\r\n>sp|P1|A_HUMAN Kinase OX=9606\r\nmk v\r\n\r\nLA*\r\n>NA\nM*K\n>P1\nMKVLA")
     ).to_pylist()
     assert [tuple(row.values()) for row in rows] == [("P1", "A_HUMAN", 9606, "MKVLA"), ("NA", "", 0, "MXK")]
+
+
+def test_a_peptide_is_no_dna_and_kaggle_writes_the_taxon_after_the_id(file):
+    rows = read_fasta(file(">P1 9606\nGCCNNGTAC\n>P2 14 kDa protein\n" + "GAGAGT" * 9)).to_pydict()
+    assert (rows["protein"], rows["taxon"]) == (["P1", "P2"], [9606, 0])
+
+
+def test_a_retired_parent_stands_for_its_replacement_across_batches(file, monkeypatch):
+    monkeypatch.setattr(obo, "_STANZAS_AT_ONCE", 2)
+    extra = {"OLD": "is_obsolete: true\nreplaced_by: A\n", "B": "is_a: R! no space before this comment\n"}
+    ontology = read_ontology(
+        file(world.obo({"C": ["OLD"], "R": [], "A": ["R"], "B": [], "OLD": []}, lambda _: "x", extra))
+    )
+    parents = zip(ontology.terms, ontology.table["parents"].to_pylist(), strict=True)
+    assert {term: [ontology.terms[place] for place in places] for term, places in parents} == {
+        "C": ["A"], "A": ["R"], "B": ["R"], "R": []
+    }  # fmt: skip
+
+
+@given(st.lists(st.sampled_from(["GO:1000002", "GO:1000003", "go:1000002", "HP:1000002", "GO:10000:2", "GO;1000002"])))
+def test_ids_found_by_number_are_those_found_by_text(ontology, monkeypatch, names):
+    monkeypatch.setattr(vocabulary, "_MANY", 0)
+    expected = [ontology.index.get(name.upper(), -1) for name in names]
+    assert ontology.vocabulary().find(names).tolist() == expected
 
 
 @pytest.mark.parametrize("width", [15, 17])
@@ -219,6 +245,29 @@ def test_physical_and_genetic_interactions_are_kept_apart(file, form):
         path = file(as_saved(rows, **form))
         found = {kind: listed(read_pairs(path, kind)) for kind in ("physical", "genetic", "functional")}
         assert found == {"physical": [("A", "B")], "genetic": [("C", "D")], "functional": [("A", "B"), ("C", "D")]}
+
+
+@pytest.mark.parametrize(
+    ("method", "kind", "counts_as"),
+    [
+        ('"MI:0018"(two hybrid)', '"MI:0915"(physical association)', ["physical"]),
+        ('"MI:0428"(imaging technique)', '"MI:0403"(colocalization)', []),
+        ('"MI:0045"(experimental interaction detection)', '"MI:2286"(functional association)', []),
+        ('"MI:0085"(phylogenetic profile)', '"MI:0914"(association)', []),
+        ('"MI:0045"(experimental interaction detection)', '"MI:0794"(synthetic genetic interaction)', ["genetic"]),
+    ],
+)
+def test_mitab_kinds(file, method, kind, counts_as):
+    path = file(
+        "\t".join(["uniprotkb:A", "uniprotkb:B", *"----", f"psi-mi:{method}", *"----", f"psi-mi:{kind}", *"---"])
+    )
+    assert [wanted for wanted in ("physical", "genetic") if listed(read_pairs(path, wanted))] == counts_as
+
+
+@pytest.mark.parametrize("header", ["a\tb\tsource\tkind\n", ""])
+def test_a_pair_list_with_kinds_gives_each_its_own(file, header):
+    path = file(header + "A\tB\tx\tphysical\nC\tD\ty\tgenetic\nE\tF\tz\texpression\n")
+    assert [listed(read_pairs(path, kind)) for kind in ("physical", "genetic")] == [[("A", "B")], [("C", "D")]]
 
 
 @SAVED
