@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from math import comb
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,7 @@ from cafabench.datasets.readers.tables import stream_table
 from cafabench.datasets.readers.text import open_text
 
 MAX_COMPLEX = 3_000
+MAX_PAIRS_IN_COMPLEXES = 20_000_000
 STRING_CONFIDENCE = 400  # STRING's "medium confidence", which its own site applies by default
 
 _KIND = re.compile(r"(?i)(physical|genetic|complex|expression|hic|functional)( interaction| association)?$")
@@ -103,9 +105,14 @@ def read_complexes(source: FilePath | TableFile) -> Pairs:
     with open_text(TableFile.of(source)) as text:
         delimiter = best_delimiter([line for line in text.head if not holds_no_data(line)])
         complexes = {n: set(split(line, delimiter)) - {""} for n, line in text.lines() if not holds_no_data(line)}
+    pairs = 0
     for number, members in complexes.items():
         if len(members) > MAX_COMPLEX:
             raise text.error(number, f"a complex of more than {MAX_COMPLEX:,} members. Put one complex on each line.")
+        if (pairs := pairs + comb(len(members), 2)) > MAX_PAIRS_IN_COMPLEXES:
+            raise text.error(
+                number, f"the complexes make over {MAX_PAIRS_IN_COMPLEXES:,} pairs. Leave out the largest."
+            )
     return Pairs.within(complexes.values())
 
 

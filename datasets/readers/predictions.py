@@ -16,6 +16,7 @@ from cafabench.datasets.readers.formats import TERM_FORMATS
 from cafabench.datasets.readers.layout import Schema
 from cafabench.datasets.readers.matching import OUTSIDE, Matching, Proteins
 from cafabench.datasets.readers.matrices import DenseScores, Matrix, as_matrix
+from cafabench.datasets.readers.memory import most_in_memory
 from cafabench.datasets.readers.rows import RULE_COLUMNS, TermRows, term_rows
 from cafabench.datasets.readers.shapes import TermTable
 from cafabench.datasets.readers.source import PredictionFiles, TableSource, name_of
@@ -25,6 +26,7 @@ from cafabench.datasets.vocabulary import Vocabulary, accessions
 from cafabench.runtime.errors import InputError
 
 MAX_ROWS = 2_000_000_000
+BYTES_PER_ROW = 60  # of address space, while rows are both in their blocks and grouped by protein
 _NAME = "the predictions"
 
 Predicted: TypeAlias = "TableSource | PredictionFiles | Matrix"
@@ -144,13 +146,17 @@ def _gathered(
     """All blocks of all files. Files that were joined unasked must not be rival runs on the same proteins."""
     blocks: list[_Block] = []
     kept = 0
+    most = min(MAX_ROWS, most_in_memory(BYTES_PER_ROW))
     earlier = np.zeros((len(matching.proteins), len(ontology.aspects)), bool)
     for place, file in enumerate(files):
         start = len(blocks)
         for block in file:
             blocks.append(block)
-            if (kept := kept + len(block.triples[0])) > MAX_ROWS:
-                raise InputError(f"{matching.name} has more than {MAX_ROWS:,} rows to score. Keep each protein's best.")
+            if (kept := kept + len(block.triples[0])) > most:
+                raise InputError(
+                    f"{matching.name} has more than {most:,} rows to score, the limit for this much memory. "
+                    "Keep each protein's best terms."
+                )
         if isinstance(source, PredictionFiles) and source.by_author:
             covered = _covered(blocks[start:], ontology, matching.size)[: len(earlier)]
             if 2 * np.count_nonzero(covered & earlier) > np.count_nonzero(covered):

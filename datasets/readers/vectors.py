@@ -8,12 +8,14 @@ import pyarrow as pa
 from cafabench.datasets.arrays import Floats, contiguous, to_numpy
 from cafabench.datasets.readers.columns import PROTEIN, Column
 from cafabench.datasets.readers.layout import Layout, Places, Schema, Top
+from cafabench.datasets.readers.memory import most_in_memory
 from cafabench.datasets.readers.roles import by_heading, free
 from cafabench.datasets.readers.source import TableSource, name_of
 from cafabench.datasets.readers.tables import stream_table
 from cafabench.runtime.errors import InputError
 
 MAX_ROWS = 2_000_000
+BYTES_PER_VALUE = 30
 
 _ID = replace(PROTEIN, vague_headings=f"{PROTEIN.vague_headings} orf yorf", repeats=False)
 _VALUES = Column("value", bounds=(-1e300, 1e300), optional=True, blank=True, several=True)
@@ -27,13 +29,18 @@ def read_vectors(source: TableSource, most: int = MAX_ROWS) -> tuple[list[str], 
         return block["protein"].to_pylist(), to_numpy(values.flatten()).reshape(len(block), values.type.list_size)
 
     schema = Schema("the vectors", [_ID, _VALUES], arrange=_arrange)
+    name = name_of(source, schema.name)
     ids: list[str] = []
     parts = []
     for names, values in stream_table(source, schema, arrays):
         ids += names
         parts.append(values)
         if len(ids) > most:
-            raise InputError(f"{name_of(source, schema.name)} has more than {most:,} rows. It needs one for each gene.")
+            raise InputError(f"{name} has more than {most:,} rows. It needs one for each gene or protein.")
+        if len(ids) * values.shape[1] > (fitting := most_in_memory(BYTES_PER_VALUE)):
+            raise InputError(
+                f"{name} has more than {fitting:,} values, the limit for this much memory. Drop some rows."
+            )
     return ids, np.concatenate(parts)
 
 

@@ -355,8 +355,9 @@ def test_gaf_and_gpad_agree_on_a_protein_and_its_details(file, ontology):
 
 
 def test_a_flat_file_keeps_its_taxon_when_the_line_wraps(file, ontology):
-        "MGI:MGI:11»»RO:1»<A>»<E>\nUniProtKB:P11111:PRO_01»»RO:1»<B>»<E>",
-    assert read_annotations(file(table(entry)), ontology).rows["taxon"].to_pylist() == ["9606"]
+    taxon = "OX   NCBI_TaxID=9606 {ECO:0000313|EMBL:A,", "OX   ECO:0000313|X};"
+    entry = table("ID   A_HUMAN", "AC   P1;", *taxon, "DR   GO; <A>; F:b; IDA:X.", "//")
+    assert read_annotations(file(entry), ontology).rows["taxon"].to_pylist() == ["9606"]
 
 
 def test_the_manual_lists_each_format_as_its_record_does():
