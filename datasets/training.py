@@ -82,16 +82,20 @@ class TrainingData:
         return self.ontology.information_accretion(self.labels)
 
     @cached_property
+    def _searched(self) -> list[str]:
+        return self.sequences(self.searched_rows)
+
+    @cached_property
     def _database(self) -> Database:
-        return Database.of(self.sequences(self.searched_rows))
+        return Database.of(self._searched)
 
     @cached_property
     def _subjects(self) -> Ints:
         """Each annotated protein's position in the database, and -1 for the others."""
         position = {sequence: number for number, sequence in enumerate(self._database.sequences)}
         subjects = np.full(len(self.protein_table), -1)
-        subjects[self.rows] = [position[sequence] for sequence in self.sequences(self.rows)]
-        return subjects
+        subjects[self.searched_rows] = [position[sequence] for sequence in self._searched]
+        return np.where(np.diff(self.labels.indptr) > 0, subjects, -1)
 
     @cached_property
     def _decoded_hits(self) -> dict[str, Shard]:

@@ -34,7 +34,8 @@ class Database:
 
     @cached_property
     def key(self) -> str:
-        return hashlib.sha256("\n".join(self.sequences).encode()).hexdigest()[:32]
+        """A digest of the sequences, one to a line."""
+        return hashlib.sha256(b"\n".join(map(str.encode, self.sequences))).hexdigest()[:32]
 
     @property
     def residues(self) -> int:
