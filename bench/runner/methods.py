@@ -14,6 +14,7 @@ from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.split import Split
 from cafabench.predictors.plugins import Plugin
 from cafabench.predictors.registry import Predictor
+from cafabench.runner.programs import Program
 from cafabench.runner.sending import pack
 from cafabench.runtime.cache import digest
 from cafabench.runtime.dependencies import inputs_digest, is_reusable
@@ -75,10 +76,13 @@ class Method:
 
     @property
     def path(self) -> Path | None:
-        """The plug-in, or the first prediction file."""
+        """The plug-in, a program's script, or the first prediction file."""
         if self.files:
             return self.files.paths[0].absolute()
-        return self.plugin.path if self.plugin else None
+        if self.plugin:
+            return self.plugin.path
+        function = self.predictor.function if self.predictor else None
+        return function.script if isinstance(function, Program) else None
 
     @property
     def origin(self) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cafabench.datasets.task import Task
 from cafabench.predictors.registry import predictor
+from cafabench.runtime.cache import file_digest
 from cafabench.runtime.errors import InputError
 
 INPUTS = {
@@ -85,7 +86,8 @@ def declare(
             raise InputError(f"The command has {{{alone[1]}}}. Set it, as in [{alone[1]}=1], or use one of {listed}.")
     settable = tuple(name for name in parameters if name in placeholders and name not in known)
     script = next((word for word in words if Path(word).suffix.lower() in _SCRIPTS and " " not in word), words[0])
-    method = Program(name or Path(script).stem, words, settable)
+    file = Path(script).absolute() if os.path.isfile(script) else None
+    method = Program(name or Path(script).stem, words, settable, file, file_digest(file) if file else "")
     return predictor(method.name, trained_on=trained_on, trained_until=trained_until)(method)
 
 
@@ -96,6 +98,8 @@ class Program:
     name: str
     words: tuple[str, ...]
     parameters: tuple[str, ...]
+    script: Path | None  # tells it from another program of its name
+    checksum: str  # of the script, so that an edited one is not resumed
 
     def __post_init__(self) -> None:
         self.__doc__ = "A program."

@@ -44,7 +44,7 @@ class Saver:
         self._pattern = str(path)
         self._inputs = [
             *(split.folder for split in splits),
-            *(method.plugin.path for method in methods if method.plugin),
+            *(method.path for method in methods),
             *(method.files.paths for method in methods if method.files),
             *(value for method in methods for value in method.chosen.values()),
         ]

@@ -170,7 +170,7 @@ def test_every_built_in_method_can_be_imported():
 
 def test_a_program_with_lafas_interface(toy, tmp_path, monkeypatch):
     (awkward := tmp_path / "a folder; $(touch sprung) 'x'").mkdir()
-    monkeypatch.setenv("TMPDIR", str(awkward))
+    monkeypatch.setattr(tempfile, "tempdir", str(awkward))
     (tmp_path / "counting.py").write_text(LAFA)
     command = f"{shlex.quote(sys.executable)} -I counting.py {{lafa}} --scale={{scale}} [scale=0.001]"
     ((label, (scores,)),) = predictions(command, split=toy).items()
@@ -180,6 +180,11 @@ def test_a_program_with_lafas_interface(toy, tmp_path, monkeypatch):
     seen = (tmp_path / "seen.txt").read_text()
     assert not [word for word in (str(toy.folder), "BENCH_", "truth", "known") if word in seen]
     assert not (tmp_path / "sprung").exists() and not list(awkward.iterdir())
+
+    (before,) = resolve_methods([command])
+    assert before.origin == "counting.py" and before.key(toy) == resolve_methods([command])[0].key(toy)
+    (tmp_path / "counting.py").write_text("# edited")
+    assert before.key(toy) != resolve_methods([command])[0].key(toy)
 
 
 def test_a_path_stays_text_in_a_script(toy, tmp_path, monkeypatch):

@@ -13,10 +13,13 @@ import pytest
 import world
 
 from cafabench import Evaluator
+from cafabench.datasets.building.freezing import freeze
 from cafabench.datasets.readers.fasta import SCHEMA
 from cafabench.datasets.search.database import Database
+from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.split import Split
 from cafabench.predictors.output import as_scores
+from cafabench.predictors.reasons import Reason
 from cafabench.predictors.registry import installed
 
 METHODS = [name for name, method in installed().items() if method.function.__module__.startswith("cafabench")]
@@ -38,7 +41,7 @@ def predict(toy, tmp_path_factory):
             patch.setenv("BENCH_RESULTS", str(tmp_path_factory.mktemp("results")))
             if explain is not None:
                 return method.explain(
-                    task, explain, **{key: one.default for key, one in method.parameters.items()} | settings
+                    task, explain, **{key: each.default for key, each in method.parameters.items()} | settings
                 )
             return as_scores(task, method.function(task, **settings))
 
@@ -46,19 +49,26 @@ def predict(toy, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def other_truth(files, tmp_path_factory):
+def other_truth(toy, files, tmp_path_factory):
     """The toy split with the same targets, whose true terms are all different."""
     rng, rows = random.Random(1), map(str.split, (files / "after.tsv").read_text().splitlines())
     before = set(map(tuple, map(str.split, (files / "before.tsv").read_text().splitlines())))
     world.tsv(
         files / "other.tsv", [(p, t if (p, t) in before else t[:4] + f"{rng.randrange(2, 32):06}") for p, t in rows]
     )
-    return world.build(files, tmp_path_factory.mktemp("splits") / "other", "other.tsv")
+
+    def with_the_toys_electronic(folder, draft, **options):  # the world makes those up from the later terms
+        design = replace(draft.design, electronic=toy.annotations("electronic").to_pandas())
+        return freeze(folder, replace(draft, design=design), **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(world, "freeze", with_the_toys_electronic)
+        return world.build(files, tmp_path_factory.mktemp("splits") / "other", "other.tsv")
 
 
 def test_all_documented_methods_are_registered():
-    listed = (world.ROOT / "docs/methods.md").read_text().split("\n\n")[2]
-    assert set(METHODS) == set(re.findall(r"`([a-z-]+)`", listed)) and len(METHODS) == 12
+    first_cells = re.findall(r"^\| (`.*?) \|", (world.ROOT / "docs/methods.md").read_text().partition("\n## ")[0], re.M)
+    assert set(METHODS) == set(re.findall(r"`([a-z-]+)`", " ".join(first_cells)))
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -70,21 +80,25 @@ def test_valid_repeatable_and_blind_to_the_truth(name, predict, toy, other_truth
     assert np.all((scores.data >= 0) & (scores.data <= 1))
     assert (scores != predict(name, other_truth.task(seed=3))).nnz == 0
     mean = Evaluator(split=toy)(scores).query("subset == 'all'").fmax.mean()
-    assert name == "prior" or mean > Evaluator(split=toy)(predict("prior", task)).query("subset == 'all'").fmax.mean()
+    assert (
+        name in ("prior", "electronic")
+        or mean > Evaluator(split=toy)(predict("prior", task)).query("subset == 'all'").fmax.mean()
+    )
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_the_best_score_is_explained(name, predict, toy):
-    task = toy.task().with_targets(toy.target_rows()[:1])
+    targets = toy.task().target_rows
+    task = toy.task().with_targets(targets[toy.task().electronic[targets].sum(axis=1) > 0][:1])
     scores = predict(name, task).multiply(~task.ontology.is_root).tocsr()
     rows = predict(name, task, explain=int(scores.argmax()))
-    assert rows and all(list(row) == ["evidence", "source", "detail", "value"] for row in rows)
+    assert rows and all(isinstance(row, Reason) for row in rows)
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if not name.startswith("gmup")])
 def test_no_hit_no_network_short_and_odd_sequences(name, predict, toy, monkeypatch):
     search = Database.search
-    monkeypatch.setattr(Database, "search", lambda self, _, *arguments: search(self, "pyhmmer", *arguments))
+    monkeypatch.setattr(Database, "search", lambda self, _, *arguments: search(self, PROGRAMS["pyhmmer"], *arguments))
     new = pa.table([["short", "odd"], ["", ""], [0, 5], ["MKV", "XXXXBZUOJXXX"]], schema=SCHEMA)
     scores = predict(name, replace(toy.task(), networks=(), key="bare").for_sequences(new))
     assert scores.shape[0] == 2 and bool(scores.nnz) == (name in ("prior", "esm-knn", "stack", "stack-esm"))

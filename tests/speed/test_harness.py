@@ -102,8 +102,9 @@ most_correlated(np.where(values > 2, np.nan, values), 30_000)"""
 def test_building_human(command, shared, tmp_path):
     code = f"""
 from pathlib import Path
+from cafabench.datasets.building.freezing import freeze
 from cafabench.datasets.recipes import human
-human.build(Path("human"), Path({str(shared)!r}, "open"))"""
+freeze(Path("human"), human.prepare(Path({str(shared)!r}, "open")))"""
     command("-c", code, program=sys.executable, BENCH_CACHE=tmp_path / "cache")
 
 
