@@ -67,11 +67,14 @@ def test_a_class_documents_its_members(name):
 
 
 @pytest.mark.parametrize("module", MODULES_WITH_EXAMPLES)
-def test_examples(module, tmp_path, monkeypatch):
+def test_examples(module, tmp_path, monkeypatch, capsys, request):
     monkeypatch.chdir(tmp_path)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     outcome = doctest.testmod(importlib.import_module(module), extraglobs={"cafabench": cafabench}, optionflags=flags)
-    assert outcome.attempted and not outcome.failed
+    failures = capsys.readouterr().out
+    if "BENCH_MIRROR" in failures:  # a download failed, which is a skip only if the mirror is absent
+        request.getfixturevalue("shared")
+    assert outcome.attempted and not outcome.failed, failures
 
 
 def test_the_overview_and_dir_name_only_what_exists():

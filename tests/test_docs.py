@@ -22,7 +22,6 @@ BLOCK = re.compile(
     r"(?:\n*```text\n(?P<output>.*?)^```)?",
     re.M | re.S,
 )
-DOWNLOADED = re.compile(r"\b(cafa3|lafa|yeast)\b")
 
 
 class Example(NamedTuple):
@@ -60,8 +59,6 @@ def test_shown_output_is_held_to_the_printed(shown, missed):
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples(page, tmp_path, program, request):
-    if any(DOWNLOADED.search(example.code) for example in examples(page)):
-        request.getfixturevalue("shared")  # whose mirror stands in for the network
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"}
     for language, code, output in examples(page):
@@ -72,6 +69,8 @@ def test_examples(page, tmp_path, program, request):
         done = subprocess.run(
             [*command, code], cwd=tmp_path, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
+        if "BENCH_MIRROR" in done.stdout:  # a download failed, which is a skip only if the mirror is absent
+            request.getfixturevalue("shared")
         assert done.returncode == 0, f"{code}\n{done.stdout}"
         assert first_line_not_printed(output, done.stdout) is None, f"{code}\n{done.stdout}"
 

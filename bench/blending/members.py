@@ -19,7 +19,8 @@ from cafabench.workflows.predictions import predictions
 
 def on_folds(methods: Sequence[Method], split: Split, seed: int, jobs: int | None) -> list[Mixture]:
     """Run the methods, or read their files, for each of the split's folds."""
-    members = predictions(methods, split=split, seed=seed, jobs=jobs).values()
+    predicted = predictions(methods, split=split, seed=seed, jobs=jobs)
+    members = [predicted[method.on(split).label] for method in methods]
     return [
         Mixture(
             split.ontology,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.records import Outcome, Provenance, Result
 from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.predictors.registry import check_name
-from cafabench.runner.methods import Method, for_fold, on_split
+from cafabench.runner.methods import Method, for_fold
 from cafabench.runner.specs import Specs, resolve_methods
 from cafabench.runner.writing import as_table, write_predictions
 from cafabench.runtime.errors import InputError, log
@@ -109,36 +109,31 @@ def blend(
     if name is not None:
         check_name(name)
     chosen = resolve_methods(methods)
-    split = None if ontology is not None else load_split("human" if split is None else split)
-    chosen = on_split(chosen, split) if split else chosen
-    if len(chosen) < 2:
-        raise InputError("Name at least two different methods or files to blend.")
-    shares = normalised([1] * len(chosen) if weights is None else weights, len(chosen))
-    paths = [] if output is None else _output_paths(output, chosen, split, [ontology, *validation])
+    benchmark = load_split(split or "human") if ontology is None else None
+    labels = [(method.on(benchmark) if benchmark else method).label for method in chosen]
+    if len(labels) < 2 or len(set(labels)) < len(labels):
+        raise InputError("Name at least two methods or files to blend, all different.")
+    given = normalised([1] * len(labels) if weights is None else weights, len(labels))
+    paths = [] if output is None else _output_paths(output, chosen, benchmark, [ontology, *validation])
 
-    notes = []
-    if split is None:
+    if benchmark is None:
         assert ontology is not None
-        folds = [members.from_files(chosen, ontology, jobs)]
+        shares = dict(zip(labels, given, strict=True))
+        result = Blend(name or _formula(shares), shares, [members.from_files(chosen, ontology, jobs)])
     else:
-        rules = protocol_named(protocol, split.protocol)
-        check_destination(out, split, rules)
+        rules = protocol_named(protocol, benchmark.protocol)
+        check_destination(out, benchmark, rules)
         if fit:
-            part = split.validation()
-            (mixture,) = members.on_folds(members.for_validation(chosen, validation, part), part, seed, jobs)
-            shares = _fit(mixture, Evaluator(split=part, protocol=rules, jobs=jobs))
-            notes.append(f"{_formula(chosen, shares)} was fitted on {part.name}.")
-        folds = members.on_folds(chosen, split, seed, jobs)
-
-    for path, mixture in zip(paths, folds, strict=False):
-        _write(path, mixture, shares, format, author)
-    labels = [method.label for method in chosen]
-    result = Blend(name or _formula(chosen, shares), dict(zip(labels, shares, strict=True)), folds)
-    if split is None:
-        return result
-    provenance = replace(_provenance(chosen, shares), named=name is not None, seeds=(seed,), notes=tuple(notes))
-    assessment = Assessor.for_leaderboard(split, rules, resamples, jobs).assess(result.predictions)
-    return replace(result, board=publish(Outcome(split, rules, [Result(result.label, assessment, provenance)]), out))
+            given = _fit(chosen, validation, benchmark.validation(), rules, seed, jobs)
+        shares = dict(zip(labels, given, strict=True))
+        result = Blend(name or _formula(shares), shares, members.on_folds(chosen, benchmark, seed, jobs))
+        assessment = Assessor.for_leaderboard(benchmark, rules, resamples, jobs).assess(result.predictions)
+        provenance = _provenance(chosen, shares, name, benchmark.validation() if fit else None, seed)
+        outcome = Outcome(benchmark, rules, [Result(result.label, assessment, provenance)])
+        result = replace(result, board=publish(outcome, out))
+    for path, mixture in zip(paths, result.folds, strict=False):
+        _write(path, mixture, given, format, author)
+    return result
 
 
 def _check_options(
@@ -175,8 +170,12 @@ def _output_paths(output: FilePath, methods: Sequence[Method], split: Split | No
     return paths
 
 
-def _fit(mixture: Mixture, evaluator: Evaluator) -> list[float]:
-    protocol = evaluator.protocol
+def _fit(
+    methods: Sequence[Method], files: Sequence[FilePath], part: Split, protocol: Protocol, seed: int, jobs: int | None
+) -> list[float]:
+    """The weights with the best headline score on a validation part."""
+    (mixture,) = members.on_folds(members.for_validation(methods, files, part), part, seed, jobs)
+    evaluator = Evaluator(split=part, protocol=protocol, jobs=jobs)
     propagated = mixture.propagated()
 
     def figure(weights: list[float]) -> float | None:
@@ -184,7 +183,7 @@ def _fit(mixture: Mixture, evaluator: Evaluator) -> list[float]:
         return protocol.headline_figure(evaluator.scores(blended, auc=protocol.metric.area))
 
     best = fitted(len(propagated), lambda weights: protocol.metric.rank_key(figure(weights)))
-    log.info("The fitted blend has a mean %s of %.4f on the validation part.", protocol.metric.label, figure(best))
+    log.info("The fitted blend has a mean %s of %.4f on %s.", protocol.metric.label, figure(best), part.name)
     return best
 
 
@@ -198,18 +197,25 @@ def _write(path: Path, mixture: Mixture, weights: list[float], format: str, auth
             )
 
 
-def _formula(methods: Sequence[Method], weights: Sequence[float]) -> str:
-    return " + ".join(f"{weight:.3g} {method.label}" for method, weight in zip(methods, weights, strict=True))
+def _formula(shares: Mapping[str, float]) -> str:
+    return " + ".join(f"{share:.3g} {label}" for label, share in shares.items())
 
 
-def _provenance(methods: Sequence[Method], weights: Sequence[float]) -> Provenance:
+def _provenance(
+    methods: Sequence[Method], shares: Mapping[str, float], name: str | None, fitted_on: Split | None, seed: int
+) -> Provenance:
     """A blend has seen whatever outside data its members have. It is undated if any of that is."""
     declared = [method for method in methods if method.trained_on or method.trained_until]
     dates = [method.trained_until for method in declared if method.trained_until]
     latest = next((date for date in dates if not any(is_later(other, date) for other in dates)), None)
+    note = f"{_formula(shares)}, " if name else ""
+    note += f"with weights fitted on {fitted_on.name}." if fitted_on else "with given weights."
     return Provenance(
-        summary=f"A blend: {_formula(methods, weights)}.",
-        parameters={method.label: weight for method, weight in zip(methods, weights, strict=True)},
+        named=name is not None,
+        summary=f"A blend: {_formula(shares)}.",
+        parameters=shares,
         trained_on=", ".join(dict.fromkeys(method.trained_on or "outside data" for method in declared)) or None,
         trained_until=latest if len(dates) == len(declared) else None,
+        seeds=(seed,),
+        notes=(note,),
     )
