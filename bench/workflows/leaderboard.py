@@ -137,9 +137,9 @@ def remove_from_leaderboard(
         The labels that remain, the best first. If none does, the leaderboard's files are deleted.
 
     Examples:
-        >>> _ = cafabench.run("prior[top=50,100]", out="pruned", resamples=100)
-        >>> remove_from_leaderboard("prior[top=50]", out="pruned")
-        ['prior[top=100]']
+        >>> _ = cafabench.run("prior[top=100]", out="pruned", resamples=100)
+        >>> remove_from_leaderboard("prior[top=100]", split="human", out="pruned")
+        []
     """
     if not methods:
         raise InputError("Name the rows to remove.")
