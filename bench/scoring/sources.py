@@ -116,7 +116,7 @@ def _in_full(method: PredictionFiles) -> str:
 
 def _submission(file: TableFile) -> tuple[str, str] | None:
     """The AUTHOR and MODEL of a CAFA submission. A pipe can be read only once, so it is never one."""
-    if not file.path.is_file() or file.path.suffix.lower() in (".parquet", ".pq", *SPREADSHEETS):
+    if not file.path.is_file() or file.is_parquet or file.path.suffix.lower() in SPREADSHEETS:
         return None
     with open_text(file) as text:
         keywords = dict(filter(None, map(keyword, text.head[:10])))

@@ -124,7 +124,7 @@ class Parser:
     def _by_line(self, block: bytes) -> tuple[pa.Table, Keywords]:
         layout = self.layout
         keywords: Keywords = []
-        rows = []
+        rows: list[list[str]] = []
         for _, fields in self._rows(block, keywords):
             if cause := self._fault(fields):
                 raise RowError(len(rows), cause)
@@ -203,7 +203,7 @@ class Parser:
         if (value := column.value(written)) is None:
             remedy = "Write NA if it is missing" if column.blank else "Correct or remove the row"
             if column.optional and not column.blank:
-                remedy += f", or name the right column, as in '{top.name}[{column.name}=4]' or [{column.name}=none]"
+                remedy += f", or {top.remedy(f'{column.name}=…')}, or {column.name}=none"
             return f"the {column.name} {written[:40]!r} is not a number. {remedy}."
         if value == value and not column.fits(written):
             return column.out_of_bounds(written)

@@ -79,6 +79,9 @@ class TermCells:
         texts, indices = distinct(cells)
         # A score follows its term, and only punctuation follows the score: `[GO:1]; 4 iron binding [GO:2]` has none.
         pairs = re.compile(rf"""({self._term})(?:[\s|:=,;("']+({NUMBER})(?=[^\w.]*(?:$|{self._term})))?""")
+        negated = pc.match_substring_regex(texts, rf"(?:^|[\t;,|] ?)NOT[\s|]+(?:\w+[\s|]+)?{self._term}")
+        if (rows := to_numpy(negated)[indices]).any():
+            raise RowError(int(rows.argmax()), "a term here is negated. Put NOT in a column headed `qualifier`.")
         contents = [self._contents(text, pairs) for text in texts.to_pylist()]
         counts = np.array(list(map(len, contents)), np.int64)
         row = np.repeat(np.arange(len(indices)), counts[indices])
@@ -107,8 +110,8 @@ class TermCells:
         """A cell's terms, each with its score or "". What is no term stays as it is, to be counted as unknown."""
         if self._has_other_ids and cell in self.ontology.index:
             return [(cell, "")]
-        if found := pairs.findall(cell):
-            return found
+        if terms := pairs.findall(cell):
+            return terms
         pieces = re.split(r"[\t|,;]" if self._has_other_ids else "\t", cell)
         return [(piece.strip(), "") for piece in pieces if not is_missing(piece.strip())]
 

@@ -216,7 +216,7 @@ TERM_FORMATS = (
     Format(
         "swissprot",
         "UniProt's flat file",
-        Opening(r"(?m)^ID {3}\S+(\s+\w+;|\s*$)", flat_file_blocks),
+        Opening(r"(?m)^ID {3}\S.*\nAC {3}", flat_file_blocks),
         {"protein": 0, "term": 1, "evidence": 2, "taxon": 3},
         "`.dat` or `.txt`. Proteins go by their first accession",
         database=True,

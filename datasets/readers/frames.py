@@ -47,7 +47,7 @@ def parquet_frame(path: Path) -> Frame:
         wanted = [names[position] for position in positions]
         return (batch.select(wanted) for batch in file.iter_batches(_batch_rows(len(wanted)), columns=wanted))
 
-    return Frame(_top(str(path), names, sample.columns, in_memory=False), batches)
+    return Frame(_top(str(path), names, sample.columns), batches)
 
 
 def memory_frame(source: pd.DataFrame | pd.Series | pa.Table, name: str) -> Frame:
@@ -59,7 +59,7 @@ def memory_frame(source: pd.DataFrame | pd.Series | pa.Table, name: str) -> Fram
             table = pa.table(source)
             names, columns = table.column_names, table.columns
         step = max(1, len(columns[0]) // _sample_rows(len(names))) if columns else 1
-        top = _top(name, names, [_as_arrow(column[::step]) for column in columns], in_memory=True)
+        top = _top(name, names, [_as_arrow(column[::step]) for column in columns])
 
     def batches(positions: Sequence[int]) -> list[pa.RecordBatch]:
         table = pa.table([_as_arrow(columns[position]) for position in positions], names=list(map(str, positions)))
@@ -116,12 +116,10 @@ def _batch_rows(width: int) -> int:
     return max(1024, _BATCH_CELLS // width)
 
 
-def _top(name: str, names: Sequence[object], sample: Sequence[pa.Array], in_memory: bool) -> Top:
+def _top(name: str, names: Sequence[object], sample: Sequence[pa.Array]) -> Top:
     headings = ["" if _UNNAMED_INDEX.fullmatch(str(heading)) else str(heading) for heading in names]
     rows = zip(*(column.to_pylist() for column in sample), strict=True)
-    return Top(
-        name, headings, [["" if cell is None else str(cell) for cell in row] for row in rows], in_memory=in_memory
-    )
+    return Top(name, headings, [["" if cell is None else str(cell) for cell in row] for row in rows])
 
 
 def _pandas_columns(source: pd.DataFrame | pd.Series) -> tuple[list[object], list[pd.Series]]:

@@ -40,11 +40,17 @@ class Top:
     rows: list[list[str]]
     delimiter: str = "\t"
     start: int = 0  # lines before the data
-    in_memory: bool = False  # so its columns can be renamed, but not named in brackets
+    path: str | None = None  # as the user would type it; None for a table in memory
 
     @cached_property
     def width(self) -> int:
         return max(map(len, [self.headings, *self.rows]))
+
+    def remedy(self, settings: str) -> str:
+        """How the user can say which columns to read."""
+        if self.path is None:
+            return "keep only the columns to read, each under the name of its role"
+        return f"name the columns, by heading or number, as in '{self.path}[{settings}]'"
 
     def heading(self, position: int) -> str:
         return self.headings[position] if position < len(self.headings) else ""
@@ -92,7 +98,7 @@ class Layout:
     def unexpected_fault(self, position: int, value: str) -> str:
         return (
             f"column {position + 1} holds {value[:40]!r}, unlike the rows above, and would be ignored. "
-            f"Give all rows one layout, or name the columns to read, as in '{self.top.name}[term=…]'."
+            f"Give all rows one layout, or {self.top.remedy('term=…')}."
         )
 
 

@@ -79,12 +79,16 @@ class Proteins:
         """The proteins of each id in the id map. Either of its columns may be the one with the benchmark's ids."""
         aliases: dict[str, set[int]] = {}
         for names, proteins in (self.mapped, self.mapped[::-1]) if self.mapped else ():
-            for name, position in zip(names, self.ids.find(list(proteins)).tolist(), strict=True):
+            positions = self.ids.find(list(proteins))
+            if self.entry_names is not None:  # CAFA's own maps give these
+                positions = np.where(positions < 0, Vocabulary(self.entry_names).find(list(proteins)), positions)
+            for name, position in zip(names, positions.tolist(), strict=True):
                 aliases.setdefault(accession(name), set()).update([position] if position >= 0 else [])
         return aliases
 
     @cached_property
     def stems(self) -> Vocabulary:
+        """An id whose stem is not among these cannot be another form of a protein, and needs no closer look."""
         names = [self.ids.names] if self.entry_names is None else [self.ids.names, self.entry_names]
         return Vocabulary(pc.unique(_stems(pa.concat_arrays(names))), lambda stems: stems)
 

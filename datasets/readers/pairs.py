@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import Mask, to_arrow, to_numpy
+from cafabench.datasets.arrays import Mask, to_numpy
 from cafabench.datasets.readers.columns import Column
 from cafabench.datasets.readers.detection import best_delimiter
 from cafabench.datasets.readers.formats import PAIR_FORMATS
 from cafabench.datasets.readers.layout import Layout, Schema
 from cafabench.datasets.readers.lines import holds_no_data, split
-from cafabench.datasets.readers.rows import matches
+from cafabench.datasets.readers.rows import matches, without
 from cafabench.datasets.readers.source import FilePath, TableFile, TableSource
 from cafabench.datasets.readers.tables import stream_table
 from cafabench.datasets.readers.text import open_text
@@ -83,20 +83,13 @@ def read_pairs(source: TableSource, kind: str = "functional") -> Pairs:
     """Read a table of pairs. If it says which are physical and which genetic, either `kind` takes only its own."""
 
     def pairs(block: pa.Table, layout: Layout) -> Pairs:
-        kept = np.ones(len(block), bool)
         left_out: Counter[str] = Counter()
-        for reason, applies in _reasons(block, layout, kind).items():
-            left_out[reason] = int(np.count_nonzero(kept & applies))
-            kept &= ~applies
-        rows = block.filter(to_arrow(kept))
+        rows = without(block, _reasons(block, layout, kind).items(), left_out)
         a, b = (_spellings(rows[side], side, layout) for side in _SIDES)
         return Pairs(a, b, left_out)
 
     blocks = list(stream_table(source, _PAIRS, pairs)) or [Pairs.of([])]
-    a, b = (
-        [_joined(parts) for parts in zip(*sides, strict=True)]
-        for sides in zip(*((p.a, p.b) for p in blocks), strict=True)
-    )
+    a, b = _joined(block.a for block in blocks), _joined(block.b for block in blocks)
     return Pairs(a, b, sum((block.left_out for block in blocks), Counter()))
 
 
@@ -142,9 +135,9 @@ def _reasons(block: pa.Table, layout: Layout, kind: str) -> dict[str, Mask]:
 
 def _spellings(column: pa.ChunkedArray, side: str, layout: Layout) -> list[pa.ChunkedArray]:
     count = next(len(positions) for role, positions in layout.places.items() if role.name == side)
-    fields = (
-        [pc.list_element(pc.split_pattern(column, "\t"), place) for place in range(count)] if count > 1 else [column]
-    )
+    fields = [column]
+    if count > 1:
+        fields = [pc.list_element(pc.split_pattern(column, "\t"), place) for place in range(count)]
     if not layout.format:
         return fields
     return [
@@ -152,5 +145,10 @@ def _spellings(column: pa.ChunkedArray, side: str, layout: Layout) -> list[pa.Ch
     ]
 
 
-def _joined(parts: Sequence[pa.ChunkedArray | list[str]]) -> pa.ChunkedArray:
-    return pa.chunked_array([chunk for part in parts for chunk in getattr(part, "chunks", [])], pa.string())
+def _joined(sides: Iterable[Sequence[pa.ChunkedArray | list[str]]]) -> list[pa.ChunkedArray]:
+    """One side's spellings, from those of every block."""
+    spellings = zip(*sides, strict=True)
+    return [
+        pa.chunked_array([chunk for part in parts for chunk in getattr(part, "chunks", [])], pa.string())
+        for parts in spellings
+    ]

@@ -102,12 +102,10 @@ def ask(top: Top, schema: Schema, places: Places, role: Column, problem: str, hi
         for column in schema.columns
         if places.get(column) or not column.optional
     } | {role.name: "…"}
-    if top.in_memory:
-        remedy = f"Keep only the columns to read, and call them {', '.join(settings)}"
-    else:
-        path = "-" if top.name == "standard input" else top.name
-        remedy = f"Name them, by heading or number: '{path}[{','.join(map('='.join, settings.items()))}]'{hint}"
-    return InputError(f"{top.name} {problem}. {columns} {remedy}.")
+    remedy = top.remedy(",".join(map("=".join, settings.items())))
+    if top.path is None:
+        remedy, hint = f"{remedy}: {', '.join(settings)}", ""
+    return InputError(f"{top.name} {problem}. {columns} Please {remedy}{hint}.")
 
 
 def _shown(top: Top, position: int) -> str:

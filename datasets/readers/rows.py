@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import Mask, coded, contiguous, distinct, text_array, to_arrow, to_numpy
+from cafabench.datasets.arrays import Ints, Mask, coded, contiguous, distinct, text_array, to_arrow, to_numpy
 from cafabench.datasets.readers.cells import TermCells
 from cafabench.datasets.readers.columns import Column
 from cafabench.datasets.readers.layout import Layout, RowError
@@ -63,31 +64,40 @@ def term_rows(block: pa.Table, layout: Layout, cells: TermCells, annotations: bo
     if source_row is not None and not (is_wide or layout.lists):
         left_out["no term"] = len(block) - len(np.unique(source_row))
 
-    reasons: list[tuple[str, Mask]] = []
-    for role in ("label", "score") if annotations else ():
-        if role in pairs.column_names:
-            values = to_numpy(pairs[role])
-            if (fractional := (values != 1) & (values != 0) & (values != -1)).any():
-                row = int(fractional.argmax() if source_row is None else source_row[fractional.argmax()])
-                remedy = "leave the scores out" if layout.top.in_memory else f"add [{role}=none] to its name"
-                cause = "this row has a score, so these look like predictions. Check the order of the files, or"
-                raise RowError(row, f"{cause} {remedy}.")
-            reasons.append(("labelled false", values != 1))
+    reasons = _false_labels(pairs, source_row, layout) if annotations else []
     from_database = bool(layout.format and layout.format.database)
     for reason, role, pattern in (*_LEFT_OUT, *_LEFT_OUT_OF_DATABASES) if from_database else _LEFT_OUT:
         if role in pairs.column_names:
             reasons.append((reason, matches(pairs[role], pattern)))
 
-    if reasons:
-        kept = np.ones(len(pairs), bool)
-        for reason, applies in reasons:
-            left_out[reason] += int(np.count_nonzero(kept & applies))
-            kept &= ~applies
-        pairs = pairs if kept.all() else pairs.filter(to_arrow(kept))
+    pairs = without(pairs, reasons, left_out)
     if from_database:
         names, indices = distinct(pairs["protein"])
         pairs = _with(pairs, "protein", coded(pc.replace_substring_regex(names, _ISOFORM, r"\1"), indices))
     return TermRows(pairs, +left_out)
+
+
+def without(table: pa.Table, reasons: Iterable[tuple[str, Mask]], left_out: Counter[str]) -> pa.Table:
+    """The rows to which no reason applies. The others are added to `left_out`, each under its first reason."""
+    kept = np.ones(len(table), bool)
+    for reason, applies in reasons:
+        left_out[reason] += int(np.count_nonzero(kept & applies))
+        kept &= ~applies
+    return table if kept.all() else table.filter(to_arrow(kept))
+
+
+def _false_labels(pairs: pa.Table, source_row: Ints | None, layout: Layout) -> list[tuple[str, Mask]]:
+    reasons = []
+    for role in ("label", "score"):
+        if role in pairs.column_names:
+            values = to_numpy(pairs[role])
+            if (scored := ~np.isin(values, (-1, 0, 1))).any():
+                row = int(scored.argmax() if source_row is None else source_row[scored.argmax()])
+                remedy = "leave the scores out" if layout.top.path is None else f"add [{role}=none] to its name"
+                cause = "this row has a score, so these look like predictions. Check the order of the files, or"
+                raise RowError(row, f"{cause} {remedy}.")
+            reasons.append(("labelled false", values != 1))
+    return reasons
 
 
 def matches(column: pa.Array | pa.ChunkedArray, pattern: str) -> Mask:
@@ -101,13 +111,14 @@ def _with(block: pa.Table, role: str, values: pa.Array) -> pa.Table:
 
 def _rewritten(column: pa.ChunkedArray, pattern: str, template: str) -> pa.Array:
     texts, indices = distinct(column)
-    found = ((text, re.match(pattern, text)) for text in texts.to_pylist())
-    return coded(
-        text_array(template.format(text, *match.groups()) if match else text for text, match in found), indices
-    )
+
+    def rewrite(text: str) -> str:
+        return template.format(text, *match.groups()) if (match := re.match(pattern, text)) else text
+
+    return coded(text_array(map(rewrite, texts.to_pylist())), indices)
 
 
-def _unfolded(block: pa.Table, cells: TermCells) -> tuple[pa.Table, np.ndarray | None]:
+def _unfolded(block: pa.Table, cells: TermCells) -> tuple[pa.Table, Ints | None]:
     """A row for each term in a cell, and the row that it comes from."""
     listed = cells.listed(block["term"])
     if listed.row is None:
@@ -119,7 +130,7 @@ def _unfolded(block: pa.Table, cells: TermCells) -> tuple[pa.Table, np.ndarray |
     return pairs if listed.scores is None else pairs.append_column("score", to_arrow(listed.scores)), listed.row
 
 
-def _unfolded_wide(block: pa.Table, layout: Layout, cells: TermCells) -> tuple[pa.Table, np.ndarray]:
+def _unfolded_wide(block: pa.Table, layout: Layout, cells: TermCells) -> tuple[pa.Table, Ints]:
     """A row for each score above 0, and the row that it comes from."""
     terms = [layout.top.heading(position) for position, role in layout.column_at.items() if role.several]
     scores = to_numpy(contiguous(block["score"]).flatten()).reshape(len(block), len(terms))

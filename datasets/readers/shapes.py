@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from cafabench.datasets.readers.cells import TermCells
+from cafabench.datasets.readers.codes import CODES
 from cafabench.datasets.readers.columns import LABEL, PROTEIN, Column, plain
 from cafabench.datasets.readers.layout import Layout, Places, Schema, Top
 from cafabench.datasets.readers.lines import number
@@ -13,7 +14,8 @@ from cafabench.datasets.readers.rows import CONTEXT, NEGATION, QUALIFIER
 _ASPECTS = r"(mf|bp|cc|[fpc]|(molecular)?function|(biological)?process|(cellular)?component)o?"
 _ASPECT = re.compile(rf"(go)?(terms?|ids?)?{_ASPECTS}(go)?(terms?|ids?)?")
 _SCORE_WORD = re.compile(r"score|prob|confiden|pred|ppv|reliab|likelihood")
-_CATEGORY = re.compile(r"[A-Z]{1,3}|[a-z]+[_ ](function|process|component)", re.IGNORECASE)  # an aspect or a code
+_QUALIFIER = re.compile(r"(NOT)?[a-z_|\s]*")
+_FRACTION = r"^[01]?[.,]\d+$"
 
 
 @dataclass(frozen=True)
@@ -24,51 +26,58 @@ class TermTable:
 
     def __call__(self, top: Top, schema: Schema, chosen: Places) -> Layout:
         term, score = schema["term"], schema["score"]
-        if term not in chosen and (headed := [p for p in free(top, chosen) if self.cells.is_one_term(top.heading(p))]):
-            return _wide(top, schema, chosen, headed)
+        headed_by_terms = [position for position in free(top, chosen) if self.cells.is_one_term(top.heading(position))]
+        if headed_by_terms and term not in chosen:
+            return _wide(top, schema, chosen, headed_by_terms)
 
         places = dict(chosen)
-        context = [position for role in CONTEXT for position in role.headed(top.headings)]
-        holders = [
-            position
-            for position in free(top, chosen)
-            if any(map(term.fits, top.values(position))) and position not in context
-        ]
+        holders = _holders(top, term, chosen)
         start = 1 if _is_numbered(top, holders) else first_column(top)
         open_ended = False
-        if term not in chosen:
-            if has_names(top) and max(holders, default=0) < len(top.headings):
-                places[term] = _headed_terms(top, schema, places, holders)
-            else:
-                places[term] = [start + 1]
-                open_ended = _lists_along_rows(top, schema, places, holders)
+        if term not in chosen and has_names(top) and max(holders, default=0) < len(top.headings):
+            places[term] = _headed_terms(top, schema, places, holders)
+        elif term not in chosen:
+            open_ended = _lists_along_rows(top, schema, chosen, holders, start + 1)
+            places[term] = [start + 1]
+
         if open_ended:
             places = {role: [] for role in (score, *schema.extras)} | places
         elif score not in chosen:
             places |= _predicted(top, schema, places) if score in schema.columns else _labelled(top, schema, places)
-        if QUALIFIER not in places and (negating := [p for p in free(top, places) if _negates(top, p)]):
-            places[QUALIFIER] = by_heading(top, schema, QUALIFIER, places) or negating[:1]
+        if QUALIFIER not in places:
+            places[QUALIFIER] = _qualifiers(top, schema, places)
         places = find_roles(top, schema, places, start)
 
-        unscored = not places[score]
-        blank = replace(term, blank=unscored or len(places[term]) > 1)
-        places = {blank if role == term else role: positions for role, positions in places.items()}
-        several = len(places[blank]) > 1 or any(
-            not self.cells.is_one_term(cell) for cell in _terms(top, places[blank], term)
+        # Without a column of scores, a row may list any number of terms, or none.
+        positions = places[term]
+        cells = (cell for position in positions for cell in top.values(position) if term.fits(cell))
+        lists = open_ended or (
+            not places[score] and (len(positions) > 1 or not all(map(self.cells.is_one_term, cells)))
         )
-        unexpected = [NEGATION] if term in chosen else [NEGATION, self.cells.pattern]
-        if unscored and score not in chosen and not has_names(top):
-            unexpected.append(r"^[01]?[.,]\d+$")
-        lists = open_ended or (unscored and several)
-        return Layout(top, places, None, lists, blank if open_ended else None, "|".join(unexpected))
+        unexpected = {term: self.cells.pattern, QUALIFIER: NEGATION}
+        if not (places[score] or has_names(top)):
+            unexpected[score] = _FRACTION
+        patterns = "|".join(pattern for role, pattern in unexpected.items() if role not in chosen)
+        listing = replace(term, blank=not places[score] or len(positions) > 1)
+        places = {listing if role == term else role: positions for role, positions in places.items()}
+        return Layout(top, places, lists=lists, open_ended=listing if open_ended else None, unexpected=patterns)
 
 
-def _terms(top: Top, positions: list[int], term: Column) -> list[str]:
-    return [cell for position in positions for cell in top.values(position) if term.fits(cell)]
+def _holders(top: Top, term: Column, chosen: Places) -> list[int]:
+    """The columns that hold terms."""
+    context = [position for role in CONTEXT for position in role.headed(top.headings)]
+    others = (position for position in free(top, chosen) if position not in context)
+    return [position for position in others if any(map(term.fits, top.values(position)))]
 
 
-def _negates(top: Top, position: int) -> bool:
-    return any(re.search(NEGATION, value) for value in top.values(position))
+def _qualifiers(top: Top, schema: Schema, places: Places) -> list[int]:
+    """The column so headed, or else one of qualifiers of which some negate."""
+
+    def negates(position: int) -> bool:
+        values = top.values(position)
+        return all(map(_QUALIFIER.fullmatch, values)) and any(re.search(NEGATION, value) for value in values)
+
+    return by_heading(top, schema, QUALIFIER, places) or list(filter(negates, free(top, places)))[:1]
 
 
 def _wide(top: Top, schema: Schema, chosen: Places, scored: list[int]) -> Layout:
@@ -82,13 +91,7 @@ def _is_numbered(top: Top, holders: list[int]) -> bool:
     """Whether the rows of a table without a header start with their numbers, which puts the terms third."""
     numbers = top.values(0)
     counted = (list(map(str, range(first, first + len(numbers)))) for first in (0, 1))
-    return (
-        not top.headings
-        and holders[:1] == [2]
-        and numbers in counted
-        and not top.holds_numbers(1)
-        and bool(top.values(1))
-    )
+    return not top.headings and holders[:1] == [2] and numbers in counted and not _is_category(top, 1)
 
 
 def _headed_terms(top: Top, schema: Schema, places: Places, holders: list[int]) -> list[int]:
@@ -110,19 +113,20 @@ def _headed_terms(top: Top, schema: Schema, places: Places, holders: list[int]) 
     return holders or by_heading(top, schema, term, places)
 
 
-def _lists_along_rows(top: Top, schema: Schema, places: Places, holders: list[int]) -> bool:
-    """Whether rows without a header go on with further terms, or with pairs of term and score."""
+def _lists_along_rows(top: Top, schema: Schema, chosen: Places, holders: list[int], position: int) -> bool:
+    """Whether rows without a header go on from the term's `position` with further terms, or with terms and scores."""
     term = schema["term"]
-    (position,) = places[term]
-    if set(holders) <= {position}:
+    if not (elsewhere := [holder for holder in holders if holder != position]):
         return False
     further = [cell for later in range(position, top.width) for cell in top.values(later)]
     is_list = all(term.fits(cell) or number(cell.rstrip(",;")) is not None or ":" in cell for cell in further)
-    if not is_list or holders[0] < position or any(map(number, top.values(position))) or max(taken(places)) > position:
-        del places[term]
-        raise ask(
-            top, schema, places, term, f"has no header, and has terms in column {max(holders, key=position.__ne__) + 1}"
-        )
+    if (
+        not is_list
+        or elsewhere[0] < position
+        or top.holds_numbers(position)
+        or max(taken(chosen), default=0) >= position
+    ):
+        raise ask(top, schema, chosen, term, f"has no header, and has terms in column {elsewhere[0] + 1}")
     return True
 
 
@@ -139,7 +143,8 @@ def _predicted(top: Top, schema: Schema, places: Places) -> Places:
     if headed := by_heading(top, schema, score, places):
         return {score: headed}
     proteins = places.get(PROTEIN) or PROTEIN.headed(top.headings)
-    others = [position for position in free(top, places) if position not in proteins and top.heading(position)]
+    row_names = [] if top.heading(0) else [0]
+    others = [position for position in free(top, places) if position not in (*proteins, *row_names)]
     worded = [position for position in others if _SCORE_WORD.search(plain(top.heading(position)))]
     numeric = [position for position in others if top.holds_numbers(position)]
     if (not numeric and not worded) or (numeric == worded and len(numeric) == 1):
@@ -151,7 +156,7 @@ def _predicted(top: Top, schema: Schema, places: Places) -> Places:
 def _is_category(top: Top, position: int) -> bool:
     """Whether a column holds aspects or evidence codes, such as MF, F or IEA, which no one would take for scores."""
     values = top.values(position)
-    return bool(values) and all(_CATEGORY.fullmatch(value) and value not in ("x", "inf", "Inf") for value in values)
+    return bool(values) and all(value in CODES or _ASPECT.fullmatch(plain(value)) for value in values)
 
 
 def _labelled(top: Top, schema: Schema, places: Places) -> Places:
@@ -163,12 +168,13 @@ def _labelled(top: Top, schema: Schema, places: Places) -> Places:
 
     # A few other values among them are faults, to be reported by line.
     numeric = [position for position in free(top, places) if 2 * len(labels(position)) > len(top.values(position))]
-    if has_names(top):
-        named = (position for position in numeric if position < len(top.headings))
-        headed = places.get(LABEL) or LABEL.headed(top.headings, named)
+    binary = [position for position in numeric if set(labels(position)) <= {-1, 0, 1}]
+    if LABEL in places:
+        headed = places[LABEL]
+    elif has_names(top):
+        headed = LABEL.headed(top.headings, (position for position in binary if position < len(top.headings)))
     else:
-        third = max(places[schema["term"]]) + 1
-        headed = places.get(LABEL) or ([third] if third in numeric and set(labels(third)) <= {0, 1} else [])
+        headed = [position for position in binary if position - 1 in places[schema["term"]]]
     if len(headed) > 1:
         raise ask(top, schema, places, LABEL, "has more than one column that may hold the label")
     scores = [

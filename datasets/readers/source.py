@@ -36,6 +36,10 @@ class TableFile:
         path, settings = parse(os.fspath(written))
         return cls(Path(path), settings)
 
+    @property
+    def is_parquet(self) -> bool:
+        return self.path.suffix.lower() in (".parquet", ".pq")
+
     def __str__(self) -> str:
         if self.member:
             return f"{self.path}/{self.member}"

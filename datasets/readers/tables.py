@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 import pyarrow as pa
 
@@ -30,16 +31,24 @@ class NoRows(InputError):
     """A file that holds a header or keywords, and nothing else."""
 
 
+@dataclass(frozen=True)
+class _Parsed(Generic[Result]):
+    """What is kept of a block of text."""
+
+    lines: int
+    rows: int
+    keywords: Keywords
+    reduced: Result
+
+
 def read_table(source: TableSource, schema: Schema) -> pa.Table:
     """A whole table, with a column of plain text or numbers for each role that it has."""
 
     def decoded(block: pa.Table, _: Layout) -> pa.Table:
-        coded = (field.name for field in block.schema if pa.types.is_dictionary(field.type))
-        return block.cast(
-            pa.schema(
-                dict(zip(block.column_names, block.schema.types, strict=True)) | dict.fromkeys(coded, pa.string())
-            )
-        )
+        plain = [
+            values.cast(pa.string()) if pa.types.is_dictionary(values.type) else values for values in block.columns
+        ]
+        return pa.Table.from_arrays(plain, block.column_names)
 
     if blocks := list(stream_table(source, schema, decoded)):
         return pa.concat_tables(blocks)
@@ -55,23 +64,28 @@ def stream_table(
     raise RowError.
     """
     if not is_file(source):
-        yield from _stream_frame(frames.memory_frame(source, schema.name), schema, schema.formats, {}, reduce, jobs)
+        frame = frames.memory_frame(source, schema.name)
+        yield from _stream_frame(frame, _frame_layout(frame.top, schema, schema.formats, {}), reduce, jobs)
         return
     file = TableFile.of(source)
     formats = _formats(file, schema)
-    if file.path.suffix.lower() in (".parquet", ".pq"):
-        yield from _stream_frame(frames.parquet_frame(file.path), schema, formats, file.settings, reduce, jobs)
+    if file.is_parquet:
+        frame = frames.parquet_frame(file.path)
+        layout = _frame_layout(replace(frame.top, path=str(file.path)), schema, formats, file.settings)
+        yield from _stream_frame(frame, layout, reduce, jobs)
         return
     with open_text(file) as text:
+        path = "/dev/stdin" if str(file.path) == "-" else str(file.path)  # brackets after - would make an option
         insisted = formats[0] if formats and "format" in file.settings else None
         opening = "\n".join(text.head[:20])
         for format in formats:
             if isinstance(format.signature, Opening) and (insisted or re.search(format.signature.pattern, opening)):
                 frame = frames.converted_frame(format.signature.blocks(text), text.name)
-                yield from _stream_batches(frame, lay_out(frame.top, schema, format, file.settings), reduce, jobs)
+                layout = lay_out(replace(frame.top, path=path), schema, format, file.settings)
+                yield from _stream_frame(frame, layout, reduce, jobs)
                 return
         top, signed = signed_top(text, formats) or (plain_top(text, schema, _headings(file, schema)), insisted)
-        yield from _stream_text(text, lay_out(top, schema, signed, file.settings), reduce, jobs)
+        yield from _stream_text(text, lay_out(replace(top, path=path), schema, signed, file.settings), reduce, jobs)
 
 
 def _formats(file: TableFile, schema: Schema) -> Sequence[Format]:
@@ -81,7 +95,7 @@ def _formats(file: TableFile, schema: Schema) -> Sequence[Format]:
         raise InputError(f"{file} cannot take the setting {unknown.pop()!r}. Choose from {', '.join(keys)}.")
     if "format" not in file.settings:
         return schema.formats
-    named = {format.name: [format] for format in schema.formats} | {PLAIN: []}
+    named: dict[str, list[Format]] = {format.name: [format] for format in schema.formats} | {PLAIN: []}
     if (name := ",".join(file.settings["format"]).lower()) not in named:
         raise InputError(f"{name!r} is not a format of {schema.name}, as {file} is. Choose from {', '.join(named)}.")
     return named[name]
@@ -96,22 +110,23 @@ def _headings(file: TableFile, schema: Schema) -> list[str]:
 def _stream_text(text: Text, layout: Layout, reduce: Reduce[Result], jobs: int | None) -> Iterator[Result]:
     parser = Parser(layout)
 
-    def work(block: bytes) -> tuple[int, int, Keywords, Result] | tuple[int, str]:
+    def work(block: bytes) -> _Parsed[Result] | RowError:
         try:
             table, keywords = parser.parse(block)
-            return count_lines(block), len(table), keywords, reduce(table, layout)
-        except RowError as error:
-            return parser.line_of(block, error.row), error.cause
+            return _Parsed(count_lines(block), len(table), keywords, reduce(table, layout))
+        except RowError as error:  # lines are counted only as the blocks come back in order
+            return RowError(parser.line_of(block, error.row), error.cause)
 
-    line, rows = layout.top.start, 0
+    line = layout.top.start
+    rows = 0
     keywords = list(filter(None, map(keyword, text.head[:line])))
-    for outcome in in_order(work, text.blocks(skip=line), jobs):
-        if len(outcome) == 2:
-            raise text.error(line + outcome[0], outcome[1])
-        line += outcome[0]
-        rows += outcome[1]
-        keywords += outcome[2]
-        yield outcome[3]
+    for parsed in in_order(work, text.blocks(skip=line), jobs):
+        if isinstance(parsed, RowError):
+            raise text.error(line + parsed.row, parsed.cause)
+        line += parsed.lines
+        rows += parsed.rows
+        keywords += parsed.keywords
+        yield parsed.reduced
     _check_submission(text, keywords, line)
     if not rows:
         names = ", ".join(role.name for role, positions in layout.places.items() if positions and not role.optional)
@@ -128,29 +143,22 @@ def _check_submission(text: Text, keywords: Keywords, last_line: int) -> None:
         raise text.error(last_line, "a submission stops without END, so it may be truncated. Add END if it is whole.")
 
 
-def _stream_frame(
-    frame: frames.Frame,
-    schema: Schema,
-    formats: Sequence[Format],
-    settings: Settings,
-    reduce: Reduce[Result],
-    jobs: int | None,
-) -> Iterator[Result]:
-    signed = (format for format in formats if "format" in settings or _has_signature(frame.top, format))
-    layout = lay_out(frame.top, schema, next(signed, None), settings)
-    if (needed := max(layout.column_at) + 1) > frame.top.width:
-        raise InputError(f"{frame.top.name} has {frame.top.width} columns, and needs {needed}. Check that it is whole.")
-    return _stream_batches(frame, layout, reduce, jobs)
+def _frame_layout(top: Top, schema: Schema, formats: Sequence[Format], settings: Settings) -> Layout:
+    signed = (format for format in formats if "format" in settings or _has_signature(top, format))
+    layout = lay_out(top, schema, next(signed, None), settings)
+    if (needed := max(layout.column_at) + 1) > top.width:
+        raise InputError(f"{top.name} has {top.width} columns, and needs {needed}. Check that it is whole.")
+    return layout
 
 
 def _has_signature(top: Top, format: Format) -> bool:
     if isinstance(format.signature, Fields):
-        # A table that only its first rows could identify has no header, so it is no such table.
+        # One that needs a sample of rows is too faint to overrule a frame's headings.
         return any(map(format.signature.fits, top.rows[:1])) and not format.signature.sample
     return isinstance(format.signature, Headings) and format.signature.fits(top.headings)
 
 
-def _stream_batches(frame: frames.Frame, layout: Layout, reduce: Reduce[Result], jobs: int | None) -> Iterator[Result]:
+def _stream_frame(frame: frames.Frame, layout: Layout, reduce: Reduce[Result], jobs: int | None) -> Iterator[Result]:
     positions = frames.positions_to_read(layout)
 
     def numbered() -> Iterator[tuple[int, pa.RecordBatch]]:
