@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.metrics.contributions import Contributions, Resampled
+from cafabench.metrics.curves import PLAIN
 from cafabench.metrics.inference import Estimate
 from cafabench.metrics.measures import Observed
 from cafabench.metrics.summary import value_of
@@ -69,6 +70,11 @@ class Resampling:
         """The same draws, for an evaluator whose proteins are those at `rows`."""
         return replace(self, family_of=self.family_of[rows])
 
+    def effective_families(self, members: Ints, weights: Floats) -> float:
+        """How many families of equal size would tell as much as those of `members`, by Kish's formula."""
+        sizes = np.bincount(self.family_of[members], weights)
+        return float(sizes.sum() ** 2 / np.square(sizes).sum())
+
     def times_drawn(self, members: Ints, first: int) -> Floats:
         """Resamples by `members`, for the batch that begins at resample `first`."""
         times = _draw_batch(self.seed, self.families, first)[: self.count - first, self.family_of[members]]
@@ -94,6 +100,7 @@ def estimates(observed: Observed, metrics: Iterable[str], resampling: Resampling
     values = {metric: value_of(metric, observed) for metric in map(metric_named, metrics)}
     defined = {metric: value for metric, value in values.items() if value is not None}
     contributions, members = Contributions(observed), observed.benchmark.members
+    families = resampling.effective_families(members, contributions.weights[:, PLAIN])
 
     def computed(times: Floats) -> list[Floats]:
         measures = Resampled(contributions, times)
@@ -105,6 +112,6 @@ def estimates(observed: Observed, metrics: Iterable[str], resampling: Resampling
         firsts = range(0, resampling.count, _BATCH)
         batches = list(in_order(lambda first: computed(resampling.times_drawn(members, first)), firsts, observed.jobs))
     return {
-        metric.name: Estimate(value, np.concatenate(samples) + (value - coarse))
+        metric.name: Estimate(value, np.concatenate(samples) + (value - coarse), families=families)
         for (metric, value), coarse, *samples in zip(defined.items(), undrawn, *batches, strict=True)
     }

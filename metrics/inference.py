@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Estimate:
     samples: Floats  # resamples are the last axis
     seed_variance: float | Floats = 0.0  # if `value` is a mean over a method's seeds, that mean's variance
     seed_freedom: float | Floats = 1.0  # and that variance's degrees of freedom
+    families: float | Floats = 1e9  # the effective number that were resampled; few widen the interval
 
     @classmethod
     def mean(cls, parts: Iterable[Estimate], shares: Iterable[float] | None = None) -> Estimate:
@@ -43,6 +44,7 @@ class Estimate:
             np.average(stacked.samples, 0, weights),
             np.average(np.sqrt(stacked.seed_variance), 0, weights) ** 2,
             np.min(stacked.seed_freedom, 0),
+            np.max(stacked.families, 0),
         )
 
     @classmethod
@@ -52,7 +54,7 @@ class Estimate:
             return runs[0]
         mean = cls.mean(runs)
         variance = np.var([run.value for run in runs], axis=0, ddof=1) / len(runs)
-        return cls(mean.value, mean.samples, variance, len(runs) - 1)
+        return replace(mean, seed_variance=variance, seed_freedom=len(runs) - 1)
 
     @classmethod
     def stack(cls, parts: Iterable[Estimate]) -> Estimate:
@@ -64,6 +66,7 @@ class Estimate:
             np.array([part.samples[..., :shared] for part in parts]),
             np.array([np.broadcast_to(part.seed_variance, np.shape(part.value)) for part in parts]),
             np.array([np.broadcast_to(part.seed_freedom, np.shape(part.value)) for part in parts]),
+            np.array([np.broadcast_to(part.families, np.shape(part.value)) for part in parts]),
         )
 
     def __sub__(self, other: Estimate) -> Estimate:
@@ -73,6 +76,7 @@ class Estimate:
             self.value - other.value,
             self.samples[..., :shared] - other.samples[..., :shared],
             *_added((self.seed_variance, self.seed_freedom), (other.seed_variance, other.seed_freedom)),
+            np.minimum(self.families, other.families),
         )
 
     def interval(self, bounds: tuple[float, float] = (-np.inf, np.inf)) -> tuple[Floats, Floats]:
@@ -104,7 +108,11 @@ class Estimate:
 
     def _standard_error(self) -> tuple[Floats, Floats]:
         """Of the proteins and the seeds together, with its degrees of freedom."""
-        of_proteins = self.samples.var(axis=-1, ddof=1), self.samples.shape[-1] - 1
+        # Resamples of n families vary by (n - 1) / n too little. Those of one family say nothing, so assume the worst.
+        spare = np.asarray(self.families) - 1
+        measured = ratio(self.samples.var(axis=-1, ddof=1) * self.families, spare)
+        unknown = np.maximum(np.square(self.value), 1)
+        of_proteins = np.where(spare > TIE, measured, unknown), spare.clip(1, self.samples.shape[-1] - 1)
         variance, freedom = _added(of_proteins, (self.seed_variance, self.seed_freedom))
         return np.sqrt(variance), freedom
 

@@ -24,7 +24,7 @@ def packed(assessment: Assessment, integer: type[np.signedinteger]) -> Arrays:
         distances = estimate.samples - estimate.value
         # Rounding the step makes packing an unpacked estimate give the very same bytes.
         step = float(np.float32(np.abs(distances).max() / np.iinfo(integer).max))
-        numbers.append((estimate.value, step, estimate.seed_variance, estimate.seed_freedom))
+        numbers.append((estimate.value, step, estimate.seed_variance, estimate.seed_freedom, estimate.families))
         steps.append(np.rint(distances / (step or 1)))
     return {
         "estimates": np.array(names, str),
@@ -39,8 +39,8 @@ def unpacked(assessment: Assessment, arrays: Arrays) -> Assessment:
     """`assessment` with the resamples and curves that `packed` gave."""
     estimates: dict[Cell, dict[str, Estimate]] = {}
     stored = zip(arrays["estimates"].tolist(), arrays["numbers"].tolist(), arrays["steps"], strict=True)
-    for (*cell, metric), (value, step, *seeds), steps in stored:
-        estimates.setdefault(Cell(*cell), {})[metric] = Estimate(value, value + step * steps, *seeds)
+    for (*cell, metric), (value, step, *rest), steps in stored:
+        estimates.setdefault(Cell(*cell), {})[metric] = Estimate(value, value + step * steps, *rest)
     cells = (Cell(*cell) for cell in arrays["curve_cells"].tolist())
     return replace(
         assessment, estimates=estimates, curves=dict(zip(cells, arrays["curves"].astype(float), strict=True))

@@ -80,7 +80,8 @@ def from_curves(cell, proteins, metrics, resampling):
     part.curve_sums = [sums[rows] for sums in cell.curve_sums]
     measures = Resampled(part, np.vstack([np.ones(len(rows)), resampling.times_drawn(scored, 0)]))
     values = {metric: METRICS[metric].compute(measures) for metric in metrics}
-    return {metric: Estimate(drawn[0], drawn[1:]) for metric, drawn in values.items()}
+    families = resampling.effective_families(scored, part.weights[:, 0])
+    return {metric: Estimate(drawn[0], drawn[1:], families=families) for metric, drawn in values.items()}
 
 
 def trial(families, methods, metrics, folds, seed):

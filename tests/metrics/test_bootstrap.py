@@ -135,6 +135,20 @@ def test_few_resamples_and_many_methods_never_read_as_a_tie(flat):
     assert (Estimate(1.0, np.ones(100)) - Estimate(0.0, np.zeros(100))).p_value() < 1e-9
 
 
+def test_few_families_give_students_test():
+    gains = np.array([0.1, 0.3, 0.2, 0.05])
+    resampling, everyone = Resampling.of(np.arange(4), 5000), np.arange(4)
+    times = np.concatenate([resampling.times_drawn(everyone, first) for first in range(0, 5000, 250)])
+    mean = Estimate(gains.mean(), times @ gains / 4, families=resampling.effective_families(everyone, np.ones(4)))
+    assert mean.p_value() == pytest.approx(stats.ttest_1samp(gains, 0).pvalue, rel=0.1)
+
+
+def test_one_family_proves_nothing(flat):
+    truth, scores = simulate(np.random.default_rng(6), 50, [3, 0])
+    better, worse = (estimate(method, families=np.zeros(50, int)) for method in observe(flat, truth, scores))
+    assert (better - worse).p_value() > 0.05 and better.interval((0, 1)) == (0, 1)
+
+
 def test_seeds_alone_give_welchs_test():
     ours, theirs = [0.50, 0.52, 0.55], [0.48, 0.49, 0.47, 0.50]
     first, second = (Estimate.over_seeds([Estimate(v, np.full(100, v)) for v in values]) for values in (ours, theirs))
