@@ -103,6 +103,15 @@ METRICS = {
             weighted=True,
             main=False,
         ),
+        Metric(
+            "waupr",
+            "wAUPR",
+            "AUPR with each pair weighted by its term's information accretion, so that specific terms count for more.",
+            lambda measures: measures.weighted_ranking.average_precision,
+            weighted=True,
+            area=True,
+            main=False,
+        ),
     )
 }
 
@@ -124,6 +133,7 @@ class ScoreRow(TypedDict):
     coverage: float
     fmax_micro: float
     wfmax_micro: float | None
+    waupr: NotRequired[float | None]
     best_product: NotRequired[float]  # of precision and recall, which the SMISS paper reports
     rows_left_out: int  # of all the method's predictions, not of this aspect alone
     left_out: str  # why, in words; empty if there is nothing to say

@@ -58,6 +58,8 @@ def test_areas_equal_scikit_learns(tmp_path, seed):
         ]
         pairs = pd.DataFrame(pairs, columns=["term", "true", "score"])
         assert row["aupr"] == pytest.approx(average_precision_score(pairs.true, pairs.score), abs=1e-12)
+        weighted = average_precision_score(pairs.true, pairs.score, sample_weight=pairs.term.map(case.ia))
+        assert row["waupr"] == pytest.approx(weighted, abs=1e-12)
         areas = {
             term: (rows.true.sum(), roc_auc_score(rows.true, rows.score))
             for term, rows in pairs.groupby("term")
