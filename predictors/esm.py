@@ -51,6 +51,15 @@ def _explain(task: Task, term: int, k: int, embeddings: str) -> list[Reason]:
 
 @predictor("esm-knn", explain=_explain, trained_on=TRAINED_ON, trained_until=TRAINED_UNTIL, needs=NEEDS)
 def esm_knn(task: Task, k: int = 30, embeddings: str = ESM2) -> csr_array:
-    """The nearest training proteins in ESM-2's embedding, or in your own, vote for their terms."""
+    """The nearest training proteins in ESM-2's embedding, or in your own, vote for their terms.
+
+    Args:
+        task: The training data and the targets.
+        k: The number of neighbours.
+        embeddings: A model's name or folder, or a file of vectors.
+
+    Returns:
+        Targets by terms: each term's share of the votes.
+    """
     require(k > 0, "k must be positive")
     return vote(task, neighbours(task, embeddings, k))

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, eye_array
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.datasets.networks import incidence
 from cafabench.datasets.task import Task
+from cafabench.predictors.stack import profile
 from cafabench.predictors.stack.clades import Frequencies
 from cafabench.predictors.stack.evidence import Transfer
 from cafabench.predictors.stack.labels import row_of_entries
@@ -30,8 +31,9 @@ class Candidates:
     pairs: csr_array  # a block of targets by terms; its entries, in order, are the candidates
     features: Floats  # candidates by features
     names: list[Name]
-    profiles: Floats  # targets by common terms: all the evidence, added up by how far it can be trusted
-    trusts: Floats  # for each target, how much there is of each kind in each aspect
+    profiles: Floats  # for each target, what the profile regression sees
+    annotated: Mask  # targets by aspects
+    dated: Mask  # the targets whose gains are real ones
 
     @cached_property
     def target(self) -> Ints:
@@ -57,6 +59,8 @@ class Case:
     frequencies: Frequencies
     transfers: Sequence[Transfer]
     common: Ints  # the terms that regressions model
+    frequency: Floats  # of each of those
+    clades: Floats  # targets by large clades
     regressions: Mapping[str, Floats]  # for each kind: targets by common terms
     dated: Mask  # the targets whose gains are real ones
     without: Collection[str] = ()  # kinds of evidence
@@ -77,7 +81,8 @@ class Case:
             if name[0] not in self.without
         }
         features = np.stack(list(columns.values()), axis=1)
-        return Candidates(pairs, features, list(columns), *self._profiles(block, values))
+        annotated = self.task.annotated[self.task.target_rows[block]]
+        return Candidates(pairs, features, list(columns), self._profiles(block, values), annotated, self.dated[block])
 
     def _nominated(self, block: slice, values: list[csr_array]) -> csr_array:
         groups, position = np.unique(self.frequencies.group[block], return_inverse=True)
@@ -97,11 +102,6 @@ class Case:
         ontology, rows = task.ontology, task.target_rows[block]
         target, term = row_of_entries(pairs), pairs.indices
         aspect, group = ontology.aspect_of[term], frequencies.group[block][target]
-        cell = target * len(ontology.aspects) + aspect
-
-        def share(value: Floats) -> Floats:
-            """Of the sum over the target's candidates in the aspect. It gains a few terms, however many are likely."""
-            return np.asarray(value / (np.bincount(cell, value)[cell] + 1e-9))
 
         yield ("prior", "frequency"), frequencies.overall[term]
         yield ("species", "frequency in the close clade"), frequencies.close[group, term]
@@ -127,11 +127,9 @@ class Case:
         yield ("known", "known siblings"), _sums_at(known @ ontology.parents, ontology.parents, pairs)
 
         for transfer, matrix in zip(self.transfers, values, strict=True):
-            value = _values_at(matrix, pairs)
-            yield (transfer.kind, transfer.name), value
+            yield (transfer.kind, transfer.name), _values_at(matrix, pairs)
             if transfer.totals is not None:
                 yield (transfer.kind, f"amount of {transfer.name}"), transfer.totals[block][target, aspect]
-                yield (transfer.kind, f"share of {transfer.name}"), share(value)
         for kind, predicted in self.regressions.items():
             yield (kind, f"regression on the {kind}"), self.of_common(predicted[block], target, term, 0)
 
@@ -163,7 +161,8 @@ class Case:
             "share of direct annotations": direct / (carriers + 1),
         }
 
-    def _profiles(self, block: slice, values: list[csr_array]) -> tuple[Floats, Floats]:
+    def _profiles(self, block: slice, values: list[csr_array]) -> Floats:
+        """The evidence for the common terms, added up by how far each kind can be trusted."""
         aspect = self.task.ontology.aspect_of[self.common]
         total = np.zeros((self.known[block].shape[0], len(self.common)))
         trusts = [np.zeros((len(total), 0))]
@@ -173,7 +172,7 @@ class Case:
                 trusts.append(transfer.trust[block])
         for predicted in self.regressions.values():
             total += REGRESSION_TRUST * predicted[block]
-        return total.astype(np.float32), np.hstack(trusts, dtype=np.float32)
+        return profile.inputs(total, np.hstack(trusts), self.clades[block], self.frequency)
 
 
 def _values_at(matrix: csr_array, pairs: csr_array) -> Floats:

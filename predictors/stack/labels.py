@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.datasets.arrays import Ints
+from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.task import Task
+from cafabench.runtime.compiled import compiled
 
 FIRST = 2  # annotations in an aspect
 COMMON = 0.004  # the least frequency of a term that the regressions model
@@ -26,14 +27,25 @@ def early_terms(ontology: Ontology, labels: csr_array) -> csr_array:
 
     A target gains only a few annotations. Read like this, a famous protein counts no more than an obscure one.
     """
-    implying = (labels @ ontology.ancestors).astype(float)
-    counts = (labels @ by_aspect(ontology)).toarray()
-    annotations = counts[row_of_entries(implying), ontology.aspect_of[implying.indices]]
-    missed = np.ones(implying.nnz)
-    for drawn in range(FIRST):
-        missed *= np.maximum(annotations - implying.data - drawn, 0) / np.maximum(annotations - drawn, 1)
-    implying.data = 1 - missed
-    return implying
+    implying = labels @ ontology.ancestors
+    annotations = (labels @ by_aspect(ontology)).toarray()
+    chance = _chance_of_drawing(
+        implying.data.astype(float), implying.indptr, ontology.aspect_of[implying.indices], annotations
+    )
+    return csr_array((chance, implying.indices, implying.indptr), implying.shape)
+
+
+@compiled
+def _chance_of_drawing(implying: Floats, starts: Ints, aspects: Ints, annotations: Floats) -> Floats:
+    chance = np.empty(len(implying))
+    for protein in range(len(annotations)):
+        for entry in range(starts[protein], starts[protein + 1]):
+            total = annotations[protein, aspects[entry]]
+            missed = 1.0
+            for drawn in range(FIRST):
+                missed *= max(total - implying[entry] - drawn, 0) / max(total - drawn, 1)
+            chance[entry] = 1 - missed
+    return chance
 
 
 def common_terms(task: Task) -> Ints:

@@ -58,7 +58,8 @@ def _explain(task: Task, term: int, without: str, search: str, embeddings: str =
         if weight:
             detail = f"{weight:.0%} of {chance[best]:.3f}{via}"
             reasons.append(Reason("model", name, detail, float(weight * chance[best])))
-    if forest := model["forests"].get(task.ontology.aspect_of[term]):
+    aspect = task.ontology.aspect_of[term]
+    if forest := model["forests"].get((aspect, table.annotated[0, aspect])):
         added = trees.contributions(forest, table.features[[best]])[0]
         for (kind, name), value, log_odds in zip(table.names, table.features[best], added.tolist(), strict=True):
             reasons.append(Reason("feature", kind, f"{name} is {value:.3g}{via}", log_odds))
@@ -67,11 +68,31 @@ def _explain(task: Task, term: int, without: str, search: str, embeddings: str =
 
 @predictor("stack", explain=_explain)
 def stack(task: Task, without: str = "nothing", search: Search = "diamond") -> csr_array:
-    """Boosted trees and a kernel regression over all the evidence that the task has."""
+    """Boosted trees and a kernel regression over all the evidence that the task has.
+
+    Args:
+        task: The training data and the targets.
+        without: Kinds of evidence to leave out, joined by `+`: homology, networks, electronic, known, species,
+            sequence or profile.
+        search: The program that finds the targets' homologues.
+
+    Returns:
+        Targets by terms: the probability that the target gains the term, or 1 if it has it already.
+    """
     return apply(task, _trained(task, without, "", search), search)
 
 
 @predictor("stack-esm", explain=_explain, trained_on=esm.TRAINED_ON, trained_until=esm.TRAINED_UNTIL, needs=esm.NEEDS)
 def stack_esm(task: Task, without: str = "nothing", search: Search = "diamond", embeddings: str = ESM2) -> csr_array:
-    """`stack`, with ESM-2's embeddings or your own as further evidence."""
+    """`stack`, with ESM-2's embeddings or your own as further evidence.
+
+    Args:
+        task: The training data and the targets.
+        without: Kinds of evidence to leave out, as in `stack`.
+        search: The program that finds the targets' homologues.
+        embeddings: A model's name or folder, or a file of vectors.
+
+    Returns:
+        Targets by terms, as from `stack`.
+    """
     return apply(task, _trained(task, without, embeddings, search), search)

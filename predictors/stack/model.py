@@ -1,6 +1,5 @@
 """Training the stack in rehearsals, and applying it to targets."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -17,13 +16,13 @@ from cafabench.predictors.stack import clades, composition, profile, sequence, t
 from cafabench.predictors.stack.candidates import Candidates, Case
 from cafabench.predictors.stack.evidence import Evidence, Transfer, usable_hits
 from cafabench.predictors.stack.labels import by_aspect, common_terms
-from cafabench.predictors.stack.rehearsal import Rehearsal, practice_rows, rehearsals
+from cafabench.predictors.stack.lessons import Group, Lessons, groups
+from cafabench.predictors.stack.rehearsal import practice_rows, rehearsals
 from cafabench.runtime.errors import log
 from cafabench.runtime.threads import in_order
 
 KINDS = ("homology", "networks", "electronic", "known", "species", "sequence", "profile")
 PROFILE_SHARE = 0.5
-WRONG_KEPT = 0.2
 BLOCK = 500  # targets at a time
 
 
@@ -36,12 +35,12 @@ class Model(TypedDict):
     frequency: Floats  # of each of those
     clades: Ints  # the taxa whose membership the regressions see
     regressions: dict[str, sequence.Regression]  # on the sequence's composition, and on its embedding
-    forests: dict[int, str]  # for each aspect in which the practice proteins gained a term
-    kernels: dict[tuple[int, bool], profile.Kernel]  # for each aspect, and whether a target is annotated in it
+    forests: dict[Group, trees.Forest]  # for each group in which a practice protein gained a term
+    kernels: dict[Group, profile.Kernel]
 
 
 def train(task: Task, without: tuple[str, ...], embeddings: str, search: str) -> Model:
-    log.info("Training stack. This is done once, and takes up to two minutes.")
+    log.info("Training stack. This is done once, and takes up to a minute or two.")
     common = common_terms(task)
     model = Model(
         without=without,
@@ -58,51 +57,19 @@ def train(task: Task, without: tuple[str, ...], embeddings: str, search: str) ->
     for kind, measures in _descriptions(task, model, task.training_rows):
         model["regressions"][kind], unseen[kind] = sequence.fit(task, measures, memberships, common, practice)
 
-    lessons = Lessons()
+    lessons = Lessons(task, common)
     for rehearsal in rehearsals(task):
         rows = np.searchsorted(practice, rehearsal.task.target_rows)
         regressions = {kind: predicted[rows] for kind, predicted in unseen.items()}
         case = _case(rehearsal.task, model, search, regressions, rehearsal.dated, rehearsal.strangers)
-        lessons.add(model, rehearsal, case, task.weights)
-
-    def forest(aspect: int) -> str:
-        features, chance, weight = map(np.concatenate, zip(*lessons.pairs.pop(aspect), strict=True))
-        return trees.fit(features, chance, weight, task.seed)
-
-    aspects = sorted(lessons.pairs, key=lambda aspect: -sum(len(part[1]) for part in lessons.pairs[aspect]))
-    model["forests"] = dict(zip(aspects, in_order(forest, aspects), strict=True))
-    if "profile" not in without:
-        for group, parts in lessons.profiles.items():
-            model["kernels"][group] = profile.fit(*map(np.concatenate, zip(*parts, strict=True)))
-    return model
-
-
-class Lessons:
-    """What the rehearsals teach, in parts."""
-
-    def __init__(self) -> None:
-        self.pairs: dict[int, list[tuple[Floats, Floats, Floats]]] = defaultdict(list)
-        self.profiles: dict[tuple[int, bool], list[tuple[Floats, Floats]]] = defaultdict(list)
-
-    def add(self, model: Model, rehearsal: Rehearsal, case: Case, information: Floats) -> None:
-        task = rehearsal.task
-        aspect_of, random = task.ontology.aspect_of, np.random.RandomState(task.seed)
         gained = (rehearsal.gains @ by_aspect(task.ontology)).toarray() > 0
-        blocks = _blocks(task)
+        blocks = _blocks(rehearsal.task)
         for block, table in zip(blocks, in_order(partial(case.candidates, wanted=gained), blocks), strict=True):
-            gains = rehearsal.gains[block]
-            chance = table.values_of(gains)
-            kept = (chance > 0) | (random.random(len(chance)) < WRONG_KEPT)
-            weight = np.where(chance > 0, 1, 1 / WRONG_KEPT)
-            for aspect in np.unique(aspect_of[table.term[kept]]).tolist():
-                ours = kept & (aspect_of[table.term] == aspect)
-                self.pairs[aspect].append((table.features[ours], chance[ours], weight[ours]))
-            inputs = _profile_inputs(task, model, block, table)
-            for group, members, columns in _groups(task, model, block):
-                if (members := members & gained[block, group[0]]).any() and columns.any():
-                    self.profiles[group].append(
-                        (inputs[members], gains[members][:, model["common"][columns]].toarray())
-                    )
+            lessons.add(table, rehearsal.gains[block])
+    model["forests"] = lessons.forests()
+    if "profile" not in without:
+        model["kernels"] = lessons.kernels()
+    return model
 
 
 @dataclass(frozen=True)
@@ -135,14 +102,15 @@ def opinions(task: Task, model: Model, search: str) -> Iterator[Opinions]:
     def of_block(block: slice) -> Opinions:
         table = case.candidates(block)
         of_trees = np.zeros(len(table.term))
-        for aspect, forest in model["forests"].items():
-            ours = task.ontology.aspect_of[table.term] == aspect
-            of_trees[ours] = trees.probability(forest, table.features[ours])
-        inputs = _profile_inputs(task, model, block, table)
-        predicted = np.full((len(inputs), len(model["common"])), np.nan)
-        for group, members, columns in _groups(task, model, block):
+        predicted = np.full((len(table.profiles), len(model["common"])), np.nan)
+        for group, members in groups(table.annotated):
+            in_aspect = task.ontology.aspect_of == group[0]
+            if group in model["forests"]:
+                ours = members[table.target] & in_aspect[table.term]
+                of_trees[ours] = trees.probability(model["forests"][group], table.features[ours])
             if group in model["kernels"] and members.any():
-                predicted[np.ix_(members, columns)] = profile.predict(model["kernels"][group], inputs[members])
+                places = np.ix_(members, in_aspect[model["common"]])
+                predicted[places] = profile.predict(model["kernels"][group], table.profiles[members])
         return Opinions(table, of_trees, case.of_common(predicted, table.target, table.term, np.nan).clip(0, 1))
 
     return in_order(of_block, _blocks(task))
@@ -156,19 +124,6 @@ def apply(task: Task, model: Model, search: str) -> csr_array:
 
 def _blocks(task: Task) -> list[slice]:
     return [slice(start, start + BLOCK) for start in range(0, len(task.target_rows), BLOCK)]
-
-
-def _groups(task: Task, model: Model, block: slice) -> Iterator[tuple[tuple[int, bool], Mask, Mask]]:
-    """Each profile regression's key, its targets in the block, and its columns among the common terms."""
-    for aspect, annotated in enumerate(task.annotated[task.target_rows[block]].T):
-        columns = task.ontology.aspect_of[model["common"]] == aspect
-        yield (aspect, False), ~annotated, columns
-        yield (aspect, True), annotated, columns
-
-
-def _profile_inputs(task: Task, model: Model, block: slice, table: Candidates) -> Floats:
-    memberships = clades.membership(task.taxa[task.target_rows[block]], model["clades"])
-    return profile.inputs(table.profiles, table.trusts, memberships, model["frequency"])
 
 
 def _descriptions(task: Task, model: Model, rows: Ints) -> Iterator[tuple[str, Floats]]:
@@ -194,4 +149,16 @@ def _case(task: Task, model: Model, search: str, regressions: dict[str, Floats],
     taxa = np.zeros(len(dated), int) if "species" in without else task.taxa[task.target_rows]
     frequencies = clades.frequencies(task, evidence.carried, taxa)
     known = evidence.carried[task.target_rows]
-    return Case(task, known, frequencies, transfers, model["common"], regressions, dated, without)
+    memberships = clades.membership(taxa, model["clades"])
+    return Case(
+        task,
+        known,
+        frequencies,
+        transfers,
+        model["common"],
+        model["frequency"],
+        memberships,
+        regressions,
+        dated,
+        without,
+    )

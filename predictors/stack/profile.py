@@ -13,7 +13,8 @@ from cafabench.datasets.arrays import Floats
 INPUT_TERMS = 1000
 PENALTY = 1.5
 TRUST_SCALE = 4.5
-CLADE_SCALE = 2.0
+CLADE_SCALE = 5.0
+RARITY = 0.35  # an input is divided by its term's frequency to this power
 _SAMPLE = 500
 
 
@@ -28,7 +29,7 @@ def inputs(profiles: Floats, trusts: Floats, clades: Floats, frequency: Floats) 
     """For each target: the evidence for the commonest terms, how much there is of each kind, and its clades."""
     commonest = np.argsort(-frequency, kind="stable")[:INPUT_TERMS]
     direction = clades / np.sqrt(np.maximum(clades.sum(axis=1, keepdims=True), 1))
-    parts = profiles[:, commonest] * frequency[commonest] ** -0.25, TRUST_SCALE * trusts, CLADE_SCALE * direction
+    parts = profiles[:, commonest] * frequency[commonest] ** -RARITY, TRUST_SCALE * trusts, CLADE_SCALE * direction
     return np.hstack(parts, dtype=np.float32)
 
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from itertools import combinations
 
+import lightgbm
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -42,6 +43,7 @@ def test_the_trees_learn_chances_and_say_which_feature_decided():
     assert [predicted[chance == level].mean() for level in (0.02, 0.2, 0.7)] == pytest.approx(
         [0.02, 0.2, 0.7], abs=0.02
     )
+    assert predicted == pytest.approx(lightgbm.Booster(model_str=forest["text"]).predict(features, num_threads=1))
     assert np.ptp(logit(predicted[:50]) - added.sum(axis=1)) < 1e-6
     assert np.abs(added[:, 0]).mean() > 5 * np.abs(added[:, 1]).mean()
 
@@ -118,20 +120,22 @@ def test_a_rare_species_takes_the_frequencies_of_its_relatives(toy, monkeypatch)
 def test_a_rehearsal_hides_its_answers_and_replays_real_gains(rich):
     rows = rich.training_table.to_pandas()
     older = rows[rows.date < 20150101].groupby("protein").term.agg(set)
-    practised, subsets = [], set()
+    practised, replayed, subsets = [], set(), set()
     for rehearsal in rehearsals(rich):
         past = rehearsal.task
-        assert past.training_table["date"].to_numpy().max() < 20150101
         practised += past.target_rows.tolist()
         for target, row in enumerate(past.target_rows):
             gains = terms_of(rehearsal.gains, target)
             assert gains == terms_of(rich.propagated, row) - terms_of(past.propagated, row)
-            assert rehearsal.dated[target] == (older[row] != terms_of(rich.labels, row))
-            assert not rehearsal.dated[target] or terms_of(past.labels, row) == older[row]
+            if rehearsal.dated[target]:
+                replayed.add(row)
+                assert all(terms_of(past.labels, other) <= terms for other, terms in older.items())
+                assert terms_of(past.labels, row) == older[row]
             subsets |= {
                 (past.annotated[row].any(), past.annotated[row, past.ontology.aspect_of[term]]) for term in gains
             }
-    assert sorted(practised) == practice_rows(rich).tolist() and len(subsets) == 3
+    assert sorted(practised) == np.repeat(practice_rows(rich), 2).tolist() and len(subsets) == 3
+    assert replayed == {row for row in practised if older[row] != terms_of(rich.labels, row)} != set()
 
 
 def test_evidence_equals_a_count_over_sets(rich):
