@@ -64,7 +64,7 @@ class Resampling:
     @property
     def by_family(self) -> bool:
         """Whether any two proteins are drawn together."""
-        return self.families < np.count_nonzero(self.family_of >= 0)
+        return self.families < int(np.count_nonzero(self.family_of >= 0))
 
     def for_proteins(self, rows: Ints) -> Resampling:
         """The same draws, for an evaluator whose proteins are those at `rows`."""

@@ -53,7 +53,7 @@ class Estimate:
         if len(runs) == 1:
             return runs[0]
         mean = cls.mean(runs)
-        variance = np.var([run.value for run in runs], axis=0, ddof=1) / len(runs)
+        variance = np.var(cls.stack(runs).value, axis=0, ddof=1) / len(runs)
         return replace(mean, seed_variance=variance, seed_freedom=len(runs) - 1)
 
     @classmethod

@@ -130,7 +130,7 @@ def _sweep(
 
 
 @compiled
-def _levels_in_use(tally: Floats, levels: Ints, count: int) -> Ints:
+def _levels_in_use(tally: Floats, levels: Ints, count: np.int64) -> Ints:
     """The levels at which a protein has a term, ascending. `levels` begins with those of its `count` terms."""
     if len(tally) > _FEW_LEVELS:
         levels[:count].sort()
