@@ -48,7 +48,8 @@ class Annotations:
         return Summary(self.ontology, self.annotator.frequency)
 
     def batches(self) -> Iterator[Batch]:
-        cutoffs, confident = self._by_term(self.cutoffs), self._by_term(self.confident_cutoffs)
+        cutoffs = self._by_term(self.cutoffs)
+        confident = self._by_term(self.confident_cutoffs)
         for batch in self.annotator.batches(self.targets):
             self.summary.add(batch.reaching(confident))
             yield batch.reaching(cutoffs)
@@ -68,7 +69,9 @@ class Annotations:
 
     def rows(self, batch: Batch, chosen: csr_array) -> pa.Table:
         """The `chosen` entries in their order, or with `ancestors` all, each with its evidence. Roots are left out."""
-        ontology, targets, hits = self.ontology, batch.targets, batch.targets.hits
+        ontology = self.ontology
+        targets = batch.targets
+        hits = batch.targets.hits
         scores = batch.scores if self.ancestors else chosen
         scores = where(scores, ~ontology.is_root[scores.indices])
         if self.ancestors:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from cafabench.annotation.entries import where
+from cafabench.annotation.entries import protein_of, where
 from cafabench.annotation.homologues import NONE, same_proteins
 from cafabench.annotation.live_terms import Translation, is_go
 from cafabench.annotation.organisms import UNKNOWN, domains, inferred_domains, refuse_foreign, report_inference
@@ -118,7 +118,8 @@ class Annotator:
 
     def targets(self, proteins: pa.Table) -> Targets:
         """Search for the proteins' homologues, and settle each one's organism."""
-        task, given = self.task.for_sequences(proteins), to_numpy(proteins["taxon"])
+        task = self.task.for_sequences(proteins)
+        given = to_numpy(proteins["taxon"])
         taxa = np.where(given > 0, given, task.taxa[task.target_rows])
         refuse_foreign(task, taxa, self.split.name)
         targets = Targets(task, task.hits(self.search), taxa, taxa)
@@ -144,7 +145,8 @@ class Annotator:
         """What becomes of the method's `scores` for these targets."""
         same = same_proteins(targets.task, targets.hits, targets.organisms)
         predicted = self.taxon_filter.apply(self.translation.of_scores(scores), targets.organisms)
-        known = self.translation.apply(targets.task.labels[same].multiply((same != NONE)[:, None]).tocsr())
+        labels = targets.task.labels[same]
+        known = self.translation.apply(where(labels, same[protein_of(labels)] != NONE))
         return Batch(targets, predicted, where(known, self.taxon_filter.allows(known, targets.organisms)), same)
 
 

@@ -42,7 +42,9 @@ def counts_on(annotator: Annotator, split: Split) -> dict[str, tuple[Ints, Ints]
     must be from a domain of the training data, as a user's sequence must.
     """
     annotator = replace(annotator, split=split, translation=replace(annotator.translation, source=split.ontology))
-    task, ontology, table = annotator.task, annotator.ontology, split.table("truth")
+    task = annotator.task
+    ontology = annotator.ontology
+    table = split.table("truth")
     truth = incidence(to_numpy(table["protein"]), to_numpy(table["term"]), task.labels.shape)
     gained = np.column_stack([truth[:, terms].sum(axis=1) > 0 for terms in split.ontology.aspects.values()])
     counted = gained & ~task.annotated
@@ -51,7 +53,8 @@ def counts_on(annotator: Annotator, split: Split) -> dict[str, tuple[Ints, Ints]
         rows = rows[np.isin(domains(task.taxa[rows]), list(trained))]
 
     proteins = task.protein_table.take(rows).set_column(0, "protein", pa.array([f"target {row}" for row in rows]))
-    new, taxa = task.for_sequences(proteins), task.taxa[rows]
+    new = task.for_sequences(proteins)
+    taxa = task.taxa[rows]
     counts = {aspect: np.zeros((2, len(CUTOFFS) + 1), int) for aspect in split.ontology.aspects}
     for batch in annotator.batches(Targets(new, new.hits(annotator.search), taxa, taxa)):
         batch_rows, rows = np.split(rows, [len(batch.targets)])

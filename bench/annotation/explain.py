@@ -53,7 +53,8 @@ def explain(
         >>> reasons.columns.tolist(), reasons.attrs["name"]
         (['evidence', 'source', 'detail', 'value'], 'nucleus')
     """
-    training, protein = training_split(split), accession(protein)
+    training = training_split(split)
+    protein = accession(protein)
     is_target = fasta is None and protein in training.proteins["protein"].take(training.target_rows()).to_pylist()
     chosen = one_method(method, new_sequences=not is_target).on(training)
     if not chosen.predictor or not chosen.predictor.explain:

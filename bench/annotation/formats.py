@@ -69,9 +69,12 @@ def topgo(annotations: Annotations) -> Iterator[str]:
 
 def gmt(annotations: Annotations) -> Iterator[str]:
     """A line for each term with its name and proteins. Gene set tools don't propagate, so the ancestors are listed."""
-    ontology, proteins = annotations.ontology, np.array(annotations.targets.task.targets)
+    ontology = annotations.ontology
+    proteins = np.array(annotations.targets.task.targets)
     members = vstack([batch.scores for batch in annotations.batches()]).tocsc()
-    for term in sorted(np.flatnonzero(np.diff(members.indptr) * ~ontology.is_root), key=ontology.terms.__getitem__):
+    for term in sorted(
+        np.flatnonzero((np.diff(members.indptr) > 0) & ~ontology.is_root), key=ontology.terms.__getitem__
+    ):
         rows = members.indices[members.indptr[term] : members.indptr[term + 1]]
         yield "\t".join([ontology.terms[term], cell_text(ontology.names[term]), *proteins[rows]]) + "\n"
 

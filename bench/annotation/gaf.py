@@ -21,10 +21,12 @@ def gaf(annotations: Annotations) -> Iterator[str]:
     """Every row has the evidence code IEA, and names the hit that has the term under With/From."""
     if not annotations.ontology.aspects.keys() <= _ASPECTS.keys():
         raise InputError("A GAF holds only the three aspects of GO. Choose another format, such as tsv.")
-    today, complexes = date.today(), _complexes(annotations.ontology)
+    today = date.today()
+    complexes = _complexes(annotations.ontology)
     yield f"!gaf-version: 2.2\n!generated-by: cafabench\n!date-generated: {today}\n"
     yield f"!{cell_text(annotations.provenance)}\n"
-    reference, day = f"cafabench:{cafabench.__version__}", f"{today:%Y%m%d}"
+    reference = f"cafabench:{cafabench.__version__}"
+    day = f"{today:%Y%m%d}"
     for batch in annotations.batches():
         rows = annotations.rows(batch, annotations.most_specific(batch))
         columns = (rows[name].to_pylist() for name in ("protein", "aspect", "term", "hit", "taxon"))

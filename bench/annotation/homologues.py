@@ -29,7 +29,8 @@ def same_proteins(task: Task, hits: Hits, organisms: Ints) -> Ints:
     That is the one with its id, unless their sequences are too unlike to be two versions of one. Failing that, it is
     the only one with its very sequence whose species does not contradict the target's.
     """
-    training, targets = task.training_rows, task.protein_table.take(task.target_rows)
+    training = task.training_rows
+    targets = task.protein_table.take(task.target_rows)
     position = pc.index_in(targets["protein"], task.protein_table["protein"].take(training))
     namesake = np.append(training, NONE)[position.fill_null(NONE).to_numpy()]
     plausible = (namesake == task.target_rows) | (task.lengths[namesake] == 0)
@@ -37,7 +38,8 @@ def same_proteins(task: Task, hits: Hits, organisms: Ints) -> Ints:
     same = np.where(plausible, namesake, NONE)
 
     shared = pc.is_in(task.protein_table["sequence"], targets["sequence"]).to_numpy()
-    rows_with, taxa = defaultdict(list), task.taxa
+    rows_with = defaultdict(list)
+    taxa = task.taxa
     candidates = training[shared[training]]
     for row, sequence in zip(candidates, task.sequences(candidates), strict=True):
         rows_with[sequence].append(row)
@@ -55,7 +57,8 @@ def _compatible(taxon: int, other: int) -> bool:
 
 def best_carriers(task: Task, hits: Hits, translation: Translation, rows: Ranked) -> Ints:
     """For each row, the position in `hits` of its protein's best hit that has its term, or NONE."""
-    labels, count = task.labels[hits.protein], len(hits.query)
+    labels = task.labels[hits.protein]
+    count = len(hits.query)
     # An earlier hit gets a higher value, and propagation keeps each term's highest.
     values = np.repeat(count - np.arange(count, dtype=float), np.diff(labels.indptr))
     starts = labels.indptr[np.searchsorted(hits.query, np.arange(hits.shape[0] + 1))]

@@ -40,7 +40,8 @@ def trained_domains(task: Task) -> set[int]:
 
 def refuse_foreign(task: Task, taxa: Ints, split_name: str) -> None:
     """Refuse a target from a domain that the training data lacks. All that it could get is another domain's biology."""
-    trained, of_targets = trained_domains(task), domains(taxa)
+    trained = trained_domains(task)
+    of_targets = domains(taxa)
     foreign = np.flatnonzero(~np.isin(of_targets, [*trained, UNKNOWN]))
     if trained and len(foreign):
         first = foreign[0]
@@ -58,7 +59,8 @@ def inferred_domains(task: Task, hits: Hits) -> Ints:
     the same domain, so only close ones count.
     """
     best = hits.where(np.diff(hits.query, prepend=-1) > 0)
-    own, settled = np.full(hits.shape[0], UNKNOWN), np.zeros(hits.shape[0], bool)
+    own = np.full(hits.shape[0], UNKNOWN)
+    settled = np.zeros(hits.shape[0], bool)
     settled[best.query] = is_close(task, best)
     own[best.query] = domains(task.taxa[best.protein])
     if not {BACTERIA, EUKARYOTA} <= trained_domains(task):

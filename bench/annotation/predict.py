@@ -116,7 +116,8 @@ def annotate(
         >>> counts.proteins, Path("new.gaf").read_text().splitlines()[0]
         (1, '!gaf-version: 2.2')
     """
-    form, inputs = format_named(format, author), [fasta, method, split, ontology]
+    form = format_named(format, author)
+    inputs = [fasta, method, split, ontology]
     check_output(Path(out), inputs)
     if summary:
         figure_format(Path(summary))
@@ -150,10 +151,12 @@ def _annotations(
         raise InputError(f"The precision must lie between 0 and 1, such as 0.7, not {precision:g}.")
     if top < 1 or not 0 <= min_score <= 1:
         raise InputError(f"top must be at least 1 and min_score between 0 and 1, not {top} and {min_score:g}.")
-    proteins, chosen = read_fasta(fasta, taxon), one_method(method, new_sequences=True)
+    proteins = read_fasta(fasta, taxon)
+    chosen = one_method(method, new_sequences=True)
     _warn_without_diamond(chosen.search, len(proteins))
     annotator = Annotator.of(chosen, training_split(split), ontology, seed)
-    targets, aspects = annotator.targets(proteins), annotator.ontology.aspects
+    targets = annotator.targets(proteins)
+    aspects = annotator.ontology.aspects
     if precision:
         calibrated = calibrated_cutoffs(annotator, precision)
         cutoffs = confident = {aspect: max(min_score, calibrated.get(aspect, np.inf)) for aspect in aspects}
@@ -165,7 +168,8 @@ def _annotations(
 
 def _warn_without_diamond(search: str | None, sequences: int) -> None:
     """This comes before the split is even opened, while there is still time to change one's mind."""
-    program, diamond = PROGRAMS[search] if search else fastest_program(), PROGRAMS["diamond-quick"]
+    program = PROGRAMS[search] if search else fastest_program()
+    diamond = PROGRAMS["diamond-quick"]
     if not diamond.installed and program.package != diamond.package:
         log.warning(
             "DIAMOND is not installed, so %s searches. That takes up to %s CPU minutes, and with DIAMOND up to %s. "

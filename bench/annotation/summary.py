@@ -42,7 +42,9 @@ class Summary:
 
     def add(self, batch: Batch) -> None:
         """Count a batch of proteins with their confident terms."""
-        ontology, protein, term = self._ontology, protein_of(batch.scores), batch.scores.indices
+        ontology = self._ontology
+        protein = protein_of(batch.scores)
+        term = batch.scores.indices
         self.proteins += len(batch.targets)
         self.known += int(np.sum(batch.same_protein != NONE))
         self.without_homologue += int(np.sum(~batch.has_homologue & (batch.same_protein == NONE)))
@@ -58,7 +60,8 @@ class Summary:
         eligible = self._is_specific & (ontology.aspect_names == aspect) & (self._carriers > 0)
         terms: list[int] = []
         while len(terms) < count and eligible.any():
-            terms.append(term := int(np.argmax(self._carriers * eligible)))  # of equals, the most specific
+            term = int(np.argmax(np.where(eligible, self._carriers, 0)))  # of equals, the most specific
+            terms.append(term)
             eligible[ontology.descendants(term)] = False
             eligible[ontology.ancestors[[term]].indices] = False
         return [(ontology.terms[term], ontology.names[term], int(self._carriers[term])) for term in terms]

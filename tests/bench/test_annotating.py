@@ -27,11 +27,12 @@ def test_formats_with_no_search_program(new, bench, toy, tmp_path):
     assert done.stderr.startswith("DIAMOND is not installed") and "apt install" in done.stderr
     rows = json.loads(bench(*command, "--json", env=bare).stdout)
     assert ("new", "MF", new) in [(row["protein"], row["aspect"], row["term"]) for row in rows if row["score"] > 0.5]
-    truth, found = pd.DataFrame({"protein": ["new"], "term": [new]}), []
+    truth = pd.DataFrame({"protein": ["new"], "term": [new]})
+    fmax = []
     for form in ("tsv", "cafa", "kaggle"):
         cafabench.annotate(tmp_path / "new.fasta", tmp_path / form, "blast-knn[search=pyhmmer]", format=form, split=toy)
-        found.append(cafabench.score(tmp_path / form, toy.ontology, truth).fmax[0])
-    assert found == [1, 1, 1] and (tmp_path / "cafa").read_text().startswith("AUTHOR")
+        fmax.append(cafabench.score(tmp_path / form, toy.ontology, truth).fmax[0])
+    assert fmax == [1, 1, 1] and (tmp_path / "cafa").read_text().startswith("AUTHOR")
     assert "one of this command's inputs" in bench(*command, "-o", "new.fasta", code=2).stderr
 
 
@@ -67,23 +68,23 @@ def test_batches_change_no_score(toy, tmp_path, monkeypatch, method):
         f">{name}\n{sequence}\n" for name, sequence in zip(task.targets[:2], task.sequences(), strict=False)
     )
     (tmp_path / "a.fasta").write_text(known + "".join(f">n{n}\nM{one}\n" for n, one in enumerate(task.sequences()[:3])))
-    whole = cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy)
+    together = cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy)
     monkeypatch.setattr("cafabench.annotation.annotator.SCORED_AT_ONCE", 3)
     monkeypatch.setattr("cafabench.annotation.annotator.BATCH", 2)
     pd.testing.assert_frame_equal(
-        cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy), whole
+        cafabench.predict(tmp_path / "a.fasta", f"{method}[search=pyhmmer]", split=toy), together
     )
-    assert whole.protein.nunique() == 5
+    assert together.protein.nunique() == 5
 
 
 def test_explain_shows_the_hits_behind_the_predicted_score(new, bench, toy, tmp_path):
     arguments = ["--with", "blast[search=pyhmmer]", "--split", toy.folder]
-    found = json.loads(bench("explain", "new", new.lower(), "--fasta", "new.fasta", *arguments, "--json").stdout)
+    report = json.loads(bench("explain", "new", new.lower(), "--fasta", "new.fasta", *arguments, "--json").stdout)
     predicted = (
         cafabench.predict(tmp_path / "new.fasta", "blast[search=pyhmmer]", split=toy).set_index("term").score[new]
     )
-    assert found["score"] == predicted == max(row["value"] for row in found["evidence"])
-    assert {row["source"][:3] for row in found["evidence"]} == {"P03"}
+    assert report["score"] == predicted == max(row["value"] for row in report["evidence"])
+    assert {row["source"][:3] for row in report["evidence"]} == {"P03"}
     assert "--fasta" in bench("explain", "new", new, *arguments, code=2).stderr
 
 

@@ -184,7 +184,7 @@ def test_goatools_finds_the_same_enrichment_in_every_format(cells, proteome, tmp
         cafabench.annotate(proteome, tmp_path / form, METHOD, format=form, split=cells)
     ontology = newest_ontology()
     used = {ontology.terms[term] for name in (MF | CC) if name in ontology.index for term in ancestors(ontology, name)}
-    parents = {term: [ontology.terms[at] for at in ontology.parents[[ontology.index[term]]].indices] for term in used}
+    parents = {term: [ontology.terms[up] for up in ontology.parents[[ontology.index[term]]].indices] for term in used}
     namespaces = dict(zip(ontology.terms, ontology.table["namespace"].to_pylist(), strict=True))
     (tmp_path / "go.obo").write_text(world.obo(parents, namespaces.get) + "\n")
     graph = GODag(str(tmp_path / "go.obo"), prt=None)

@@ -46,7 +46,8 @@ def check_frame(frame: Sequence[Line], lines: int, competition: Competition) -> 
     if not competition.framed:
         yield from (Finding("header", "There are no lines such as AUTHOR and END.", 1, *line) for line in frame)
         return
-    parts, previous = [], 0
+    parts = []
+    previous = 0
     for number, text in frame:
         word = text.split()[0]
         expression, rule = _FRAME_LINES[word]
@@ -62,7 +63,8 @@ def check_frame(frame: Sequence[Line], lines: int, competition: Competition) -> 
 
 
 def check_sentences(sentences: Sequence[Line]) -> Iterator[Finding]:
-    counts, characters = Counter[str](), Counter[str]()
+    counts = Counter[str]()
+    characters = Counter[str]()
     for number, line in sentences:
         protein, _, _, text = line.split("\t")
         if not (text.isascii() and text.isprintable()):

@@ -74,7 +74,8 @@ def check_rows(text: bytes, competition: Competition, targets: Listed | None, kn
 
     lines = np.flatnonzero(is_row)
     proteins, terms, scores = first.take(to_arrow(lines)), column(1, lines), column(2, lines)
-    is_term, is_number = _matches(terms, _TERM), _matches(scores, _NUMBER)
+    is_term = _matches(terms, _TERM)
+    is_number = _matches(scores, _NUMBER)
     is_heading = ~is_term & ~is_number & ~is_sentence[lines]
     block.report(Finding("header", "The columns have no headings."), lines[is_heading])
     not_a_term = ~is_term & ~is_heading & ~is_sentence[lines]

@@ -54,7 +54,9 @@ def validate(
         >>> result.passed, [finding.rule for finding in result.findings]
         (False, ['digits'])
     """
-    rules, test_set, known_terms = competition_named(competition), _test_set(targets), _known_terms(ontology)
+    rules = competition_named(competition)
+    test_set = _test_set(targets)
+    known_terms = _known_terms(ontology)
     findings = list(_check_encoding(file))
     frame: list[Line] = []
     sentences: list[Line] = []
@@ -123,7 +125,8 @@ def _numbered(lines: pa.Array, places: Ints, lines_before: int) -> list[Line]:
 
 def _positions(names: pa.DictionaryArray, seen: dict[str, int]) -> Ints:
     """Each name's position among all those `seen`, which it joins if it is new."""
-    indices, positions = to_numpy(names.indices), np.zeros(len(names.dictionary), np.int64)
+    indices = to_numpy(names.indices)
+    positions = np.zeros(len(names.dictionary), np.int64)
     used = np.flatnonzero(np.bincount(indices))
     positions[used] = [seen.setdefault(name, len(seen)) for name in names.dictionary.take(to_arrow(used)).to_pylist()]
     return positions[indices]
