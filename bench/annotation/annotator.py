@@ -42,7 +42,7 @@ class Targets:
     task: Task
     hits: Hits
     taxa: Ints  # as given, else the inferred domain, else 0
-    organisms: Ints  # what the constraints go by: the same, but the inferred domain for a taxon that we don't know
+    organisms: Ints  # what the method and the constraints go by: the same, but the domain of a taxon that we lack
 
     def __len__(self) -> int:
         return len(self.taxa)
@@ -122,13 +122,16 @@ class Annotator:
         given = to_numpy(proteins["taxon"])
         taxa = np.where(given > 0, given, task.taxa[task.target_rows])
         refuse_foreign(task, taxa, self.split.name)
-        targets = Targets(task, task.hits(self.search), taxa, taxa)
+        hits = task.hits(self.search)
         unplaced = domains(taxa) == UNKNOWN
         if not unplaced.any():
-            return targets
-        inferred = inferred_domains(task, targets.hits.where(unplaced[targets.hits.query]))
+            return Targets(task, hits, taxa, taxa)
+        inferred = inferred_domains(task, hits.where(unplaced[hits.query]))
         report_inference(inferred[unplaced])
-        return replace(targets, taxa=np.where(taxa > 0, taxa, inferred), organisms=np.where(unplaced, inferred, taxa))
+        organisms = np.where(unplaced & (inferred != UNKNOWN), inferred, taxa)
+        # The method learns the domain too: what is common in bacteria is not what is common overall.
+        placed = proteins.set_column(proteins.column_names.index("taxon"), "taxon", pa.array(organisms, pa.int32()))
+        return Targets(self.task.for_sequences(placed), hits, np.where(taxa > 0, taxa, inferred), organisms)
 
     def batches(self, targets: Targets) -> Iterator[Batch]:
         with one_run():

@@ -111,6 +111,18 @@ def test_the_domain_is_inferred_from_the_hits_and_the_company(cells, fasta, capl
     assert taxa(records | bacteria) == {"distant": 0, "close": 2759, "orphan": 2} | dict.fromkeys(bacteria, 2)
 
 
+def test_the_method_learns_the_inferred_domain(cells, fasta):
+    seen = []
+
+    @cafabench.predictor("taxon-spy")
+    def spy(task):
+        seen.extend(task.taxa[task.target_rows])
+        return np.zeros((len(task.targets), len(task.terms)))
+
+    records = {"bare": sequence("P00004", 0.4), "new-strain OX=999999999": sequence("P00004", 0.3)}
+    assert cafabench.predict(fasta(records), spy, split=cells).empty and seen == [2, 2]
+
+
 def test_offline_and_trained_on_eukaryotes_alone(eukaryotes, fasta, fresh_cache, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("BENCH_MIRROR", str(tmp_path / "nothing"))
     file = fasta({"distant": sequence("P00001", 0.4), "close": sequence("P00001", 0.05)})
