@@ -8,8 +8,8 @@ import numpy as np
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import COVERED, FP, PLAIN, TP, WEIGHTED, Curve, Ranking, ratio
-from cafabench.metrics.influence import auc_influence
 from cafabench.metrics.measures import Measures, Observed
+from cafabench.metrics.placements import Placements
 from cafabench.metrics.protocols import Thresholds
 from cafabench.metrics.sweep import Sweep, sweep
 
@@ -55,8 +55,8 @@ class Contributions:
         return [np.concatenate([totals[:, None, kind], reaching[:, :, kind]], axis=1) for kind in (PLAIN, WEIGHTED)]
 
     @cached_property
-    def auc_influence(self) -> Floats:
-        return auc_influence(self.observed)
+    def placements(self) -> Placements:
+        return Placements.of(self.observed)
 
     @cached_property
     def _telling_scores(self) -> Floats:
@@ -109,7 +109,7 @@ class Resampled(Measures):
 
     @property
     def mean_term_auc(self) -> Floats:
-        return self.contributions.observed.mean_term_auc + (self.times - 1) @ self.contributions.auc_influence
+        return self.contributions.placements.mean_auc(self.times)
 
     def _curve(self, kind: int) -> Curve:
         if kind not in self._curves:

@@ -96,13 +96,17 @@ def test_a_resample_is_scored_as_a_benchmark_of_its_own(tmp_path):
 def test_resampled_areas_follow_scikit_learns(flat):
     truth, (scores,) = simulate(np.random.default_rng(3), 300, [1.5])
     scores[scores < 0.2] = 0
+    for column, positives in ((0, 9), (1, 10)):  # two badly predicted terms that only some resamples rate
+        truth[:, column], scores[:positives, column] = np.arange(300) < positives, 0.3
+    truth[:, 2] |= ~truth.any(axis=1)
     (observed,) = observe(flat, truth, [scores])
     resampling = Resampling.of(np.arange(300), 100)
     drawn = estimates(observed, ["aupr", "auc"], resampling)
     for resample, times in enumerate(resampling.times_drawn(np.arange(300), 0)[:5]):
+        rated = times @ truth >= 10
         exact = {
             "aupr": average_precision_score(truth, scores, average="micro", sample_weight=times),
-            "auc": roc_auc_score(truth, scores, sample_weight=times),
+            "auc": roc_auc_score(truth[:, rated], scores[:, rated], sample_weight=times),
         }
         for metric, found in drawn.items():
             assert found.samples[resample] == pytest.approx(exact[metric], abs=0.2 * found.samples.std())
