@@ -33,6 +33,11 @@ def prior(task: Task, top: int | None = None, floor: float = 0.001) -> csr_array
 
     Returns:
         Targets by terms.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> prior(task, top=10)[[0]].nnz
+        10
     """
     require(top is None or top > 0, "top must be positive")
     commonest = np.argsort(-task.frequency, kind="stable")[:top]
@@ -62,6 +67,11 @@ def electronic(task: Task) -> csr_array:
 
     Returns:
         Targets by terms, not propagated.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> set(electronic(task).data.tolist())
+        {1.0}
     """
     if not _has_electronic(task.origin):
         raise Unavailable("The split has no electronic annotations of its targets. Use a temporal one, such as human.")
@@ -90,6 +100,11 @@ def blast(task: Task, search: Search = "blastp") -> csr_array:
 
     Returns:
         Targets by terms, propagated.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> blast(task, search="diamond").shape == (len(task.targets), len(task.terms))
+        True
     """
     hits = task.hits(search)
     return highest(task, hits, hits.identity)
@@ -105,6 +120,11 @@ def gotcha(task: Task, search: Search = "blastp") -> csr_array:
 
     Returns:
         Targets by terms, propagated.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> gotcha(task, search="diamond").shape == (len(task.targets), len(task.terms))
+        True
     """
     hits = task.hits(search)
     return vote(task, hits.matrix(_surprise(hits)))
@@ -120,6 +140,11 @@ def blast_knn(task: Task, search: Search = "blastp") -> csr_array:
 
     Returns:
         Targets by terms, propagated.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> blast_knn(task, search="diamond").shape == (len(task.targets), len(task.terms))
+        True
     """
     hits = task.hits(search)
     return vote(task, hits.matrix(hits.bitscore))

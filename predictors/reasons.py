@@ -29,9 +29,6 @@ class Reason(NamedTuple):
     value: float
 
 
-reason = Reason
-
-
 def carriers(task: Task, hits: Hits, term: int, values: Floats) -> list[Reason]:
     """The hits that carry a term, directly or through a descendant. `values` has a number for each hit."""
     carrying = task.propagated[hits.protein][:, [term]].nonzero()[0]

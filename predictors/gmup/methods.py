@@ -22,7 +22,7 @@ from cafabench.predictors.registry import Need, predictor
 
 Score = Literal["output", "precision", "cumulative_precision"]
 PAIRS = Need("pair evidence", lambda task: task.networks)
-_PARAMETERS = """
+_DETAILS = """
     Args:
         task: The training data and the targets. It needs pair evidence.
         hidden: The number of hidden units, or `search` for the best on held-out training proteins.
@@ -35,6 +35,11 @@ _PARAMETERS = """
 
     Returns:
         Targets by terms. A target without an annotated partner has no scores.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> {name}(task, sources="genetic").shape == (len(task.targets), len(task.terms))
+        True
     """
 
 
@@ -72,7 +77,7 @@ def _register(mode: Mode, summary: str) -> Callable[..., csr_array]:
         return csr_array((getattr(rows, score), (rows.protein, rows.term)), shape)[task.target_rows]
 
     gmup.__name__ = gmup.__qualname__ = f"gmup_{mode}"
-    gmup.__doc__ = f"{summary}\n{_PARAMETERS}"
+    gmup.__doc__ = f"{summary}\n{_DETAILS.format(name=gmup.__name__)}"
     return predictor(f"gmup-{mode}", needs=PAIRS, explain=explain)(gmup)
 
 

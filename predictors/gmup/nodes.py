@@ -4,7 +4,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.ontology import Ontology
@@ -41,6 +40,8 @@ FEWEST_CARRIERS = 2  # with one, no training protein could ever be right about t
 
 def levels(ontology: Ontology) -> Floats:
     """Each term's level by the shortest path, with a root as level 1."""
+    from scipy.sparse.csgraph import dijkstra  # here, since every run imports every method
+
     roots = np.flatnonzero(ontology.is_root)
     return np.asarray(1 + dijkstra(ontology.parents.T, indices=roots, unweighted=True, min_only=True))
 
@@ -86,6 +87,8 @@ def only_terms(labels: csr_array, terms: Ints | slice) -> csr_array:
 
 def variant_distances(ontology: Ontology, true_terms: Ints) -> Floats:
     """Inherited Node Scoring: 0 for a true term or an ancestor of one, else the shortest path to a true term."""
+    from scipy.sparse.csgraph import dijkstra
+
     distance = dijkstra(ontology.parents, directed=False, indices=true_terms, unweighted=True, min_only=True)
     distance[ontology.ancestors[true_terms].indices] = 0
     return np.asarray(distance)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.sparse import csc_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
@@ -90,6 +89,8 @@ def _well_tested_nodes(under: csc_array, held_out: Judged) -> Iterator[Mask]:
 
 def _isotonic(held_out: Judged, output: Floats) -> Floats:
     """The rising curve that best fits the share of right candidates at each output, read at `output`."""
+    from scipy.optimize import isotonic_regression  # here, since every run imports every method
+
     if not len(held_out.output):
         return np.zeros(len(output))
     distinct, level = np.unique(held_out.output, return_inverse=True)

@@ -45,6 +45,12 @@ def mis_only(
 
     This is `smiss` with MIS alone. `task`, `support`, `confidence`, `longest`, `scaling`, `top`, `search` and `ties`
     are as described there.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> one_target = task.with_targets(task.target_rows[:1])
+        >>> mis_only(one_target, longest=0).shape[0]
+        1
     """
     return smiss(
         task,
@@ -79,6 +85,12 @@ def mis_net(
 
     This is `smiss` without SEQ. `task`, `mis`, `net`, `support`, `confidence`, `longest`, `network`, `scaling`, `top`,
     `search` and `ties` are as described there.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> one_target = task.with_targets(task.target_rows[:1])
+        >>> mis_net(one_target, longest=0, network="interactions").shape[0]
+        1
     """
     return smiss(
         task,
@@ -131,6 +143,12 @@ def smiss(
 
     Returns:
         Targets by terms, not propagated.
+
+    Examples:
+        >>> task = cafabench.load_split("human").task()
+        >>> one_target = task.with_targets(task.target_rows[:1])
+        >>> smiss(one_target, net=0, longest=0, top=3).data.max().item()
+        1.0
     """
     weights = mis, net, seq
     require(

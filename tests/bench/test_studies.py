@@ -16,6 +16,7 @@ from cafabench.predictors.gmup.candidates import candidates
 from cafabench.predictors.smiss.methods import mis_only, smiss
 from cafabench.studies.gmup import study as gmup_study
 from cafabench.studies.smiss import study as smiss_study
+from cafabench.studies.smiss.evidence_codes import evidence_codes
 from cafabench.studies.smiss.rules import cross_validated
 from cafabench.studies.smiss.scoring import Judge, no_knowledge_task
 
@@ -70,6 +71,27 @@ def test_the_smiss_study_scores_as_the_methods_do(toy, smiss_tables, table, labe
     for column, average in (("Fmax", "micro"), ("macro Fmax", "macro")):
         expected = cafabench.Evaluator(split=toy, protocol="smiss", average=average)(scores).fmax[0]
         assert record[column] == pytest.approx(expected)
+
+
+def test_the_trial_of_evidence_codes_equals_sets(toy, monkeypatch):
+    table = toy.table("truth")
+    table = table.filter(toy.ontology.aspect_names[table["term"].to_numpy()] != "CC")
+    monkeypatch.setattr(cafabench.Split, "all_code_truth", table)  # so that the two truths differ
+    task = toy.task()
+    targets = task.target_rows[~task.annotated[task.target_rows].any(axis=1)]
+    truth = {pair for pair in true_pairs(toy, table) if pair[0] in targets}
+
+    def fmax(trained):
+        scores = gotcha(trained, "pyhmmer").tocoo()
+        pairs = list(zip(targets[scores.row], scores.col, scores.data, strict=True))
+        passing = ({(p, t) for p, t, score in pairs if score >= step / 100} for step in range(1, 101))
+        return max(2 * len(predicted & truth) / (len(predicted) + len(truth)) for predicted in passing)
+
+    task = task.with_targets(targets)
+    expected = [fmax(task), fmax(task.with_electronic()), fmax(task.with_electronic(of_targets=True))]
+    records = [record for record in evidence_codes(toy, task, "pyhmmer").records if record["truth"] == "all codes"]
+    assert [record["GOtcha"] for record in records] == pytest.approx(expected)
+    assert expected[2] != pytest.approx(expected[1])  # the toy's own entries matter
 
 
 def test_the_study_leaves_out_known_terms_as_a_run_does():

@@ -3,8 +3,9 @@
 import tempfile
 from pathlib import Path
 
+from cafabench.datasets.building.freezing import freeze
 from cafabench.datasets.catalog import load_split
-from cafabench.datasets.recipes import yeast
+from cafabench.datasets.recipes import yeast_cv
 from cafabench.runtime.errors import InputError
 from cafabench.studies.gmup.discovery import Discovery
 from cafabench.studies.gmup.validation import Validation, modes
@@ -30,7 +31,7 @@ def study(name: str, out: Path, full: bool, process: str, seed: int) -> Report:
     by_codes = {"as in the split": validation.az_by_fold()}
     if as_in_paper:
         with tempfile.TemporaryDirectory() as scratch:
-            all_codes = yeast.build_cv(Path(scratch, "all-codes"), codes=None)
+            all_codes = freeze(Path(scratch, "all-codes"), yeast_cv.prepare(codes=None))
             by_codes["all"] = Validation(all_codes, folds, seed, report.folder).az_by_fold()
     report.from_paper.extend([modes(by_codes), validation.categories()])
     own_sensitivity, shared_sensitivity = validation.sources()
