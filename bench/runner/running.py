@@ -39,6 +39,7 @@ def run_methods(
     methods: Sequence[Method], split: Split, seeds: Sequence[int], resources: Resources
 ) -> Iterator[Attempt]:
     """Yield each method as it ends. Read its predictions at once: some last only as long as this iterator."""
+    forget(methods, split, seeds, resources)
     task = cache(split.task)
     attempts: dict[str, Attempt] = {}
     todo: list[tuple[Method, Unit]] = []

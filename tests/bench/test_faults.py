@@ -58,10 +58,6 @@ def test_each_fault_is_reported_and_the_others_finish(bench, toy, tmp_path):
         "raises": ("raise KeyError('alpha')", "KeyError: 'alpha' (my.py, line"),
         "dies": ("os.kill(os.getpid(), signal.SIGKILL)", "died of SIGKILL"),
         "exits": ("sys.exit(0)", "died with exit code 0"),
-        "nan": (plugins.dense("np.nan"), "is not between 0 and 1"),
-        "large": (plugins.GOOD + ".assign(score=7)", "the score 7.0 is not between 0 and 1"),
-        "strangers": (plugins.GOOD + ".assign(protein='nobody')", "Almost no protein"),
-        "shape": ("return np.ones((2, 2))", "has shape (2, 2)"),
         "nothing": ("pass", "returned NoneType"),
         "peeks": (f"import cafabench\ncafabench.load_split({str(toy.folder)!r})", "may not open the split's truth"),
     }

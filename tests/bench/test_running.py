@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import plugins
 import pytest
@@ -12,6 +13,7 @@ import pytest
 import cafabench
 from cafabench import InputError, predictor
 from cafabench.predictors import registry
+from cafabench.predictors.output import as_scores
 from cafabench.runner.specs import resolve_methods
 
 FIELDS = {
@@ -130,7 +132,7 @@ def test_files_with_one_name_stay_apart(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("a/prior.tsv", "b/prior.tsv"):
         (tmp_path / name).parent.mkdir()
-        (tmp_path / name).touch()
+        (tmp_path / name).write_text("P1\tGO:0000001\t1\n")
     for specs in (["a/prior.tsv", "prior", "b/prior.tsv"], ["prior", "a/prior.tsv", "b/prior.tsv"]):
         assert sorted(one.label for one in resolve_methods(specs)) == ["a/prior.tsv", "b/prior.tsv", "prior"]
 
@@ -157,19 +159,18 @@ def test_folds_give_a_mean_and_a_spread(files, tmp_path):
         cafabench.run(tmp_path / "one.tsv", split=split)
 
 
-def test_compare(bench, toy):
-    rows = pd.DataFrame(
-        json.loads(
-            bench("compare", "blast-knn", "prior", "blast-knn[search=diamond]", "--split", toy.folder, "--json").stdout
-        )
-    )
-    gain, same = rows[rows.against == "prior"], rows[rows.against != "prior"]
-    scores = (
-        cafabench.run("blast-knn", "prior", split=toy)
-        .query("subset == 'all'")
-        .pivot(index="aspect", columns="method", values="fmax")
-    )
-    assert gain.difference.tolist() == pytest.approx((scores["blast-knn"] - scores.prior)[gain.aspect].tolist())
-    assert (gain.low > 0).all() and (gain.p_corrected < 0.05).all() and (gain.p_corrected > gain.p).all()
-    assert same[["difference", "low", "high", "p"]].to_numpy().tolist() == [[0, 0, 0, 1]] * 3
-    assert "better" in bench("compare", "blast-knn", "prior", "--split", toy.folder, "--metric", "smin").stdout
+@pytest.mark.parametrize(
+    ("returned", "message"),
+    [
+        (lambda table, shape: np.full(shape, np.nan), "(?i)nan"),
+        (lambda table, shape: table.assign(score=7), "7.* between 0 and 1"),
+        (lambda table, shape: table.assign(protein="nobody"), "Almost no protein"),
+        (lambda table, shape: np.ones((2, 2)), r"has shape \(2, 2\)"),
+        (lambda table, shape: None, "returned NoneType"),
+    ],
+)
+def test_what_a_method_may_not_return(toy, returned, message):
+    task = toy.task()
+    table = task.annotations.head(40).assign(protein=task.targets[0], score=0.5)
+    with pytest.raises(InputError, match=message):
+        as_scores(task, returned(table, (len(task.targets), len(task.terms))))

@@ -2,8 +2,6 @@
 
 from textwrap import indent
 
-GOOD = "return task.annotations.head(40).assign(protein=task.targets[0], score=0.5)"
-
 
 def write(path, top="", **bodies):
     """A file with one method for each body. Each notes in `ran.log`, beside the file, that it ran."""
