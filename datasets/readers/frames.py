@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cafabench.datasets.arrays import contiguous, text_array
+from cafabench.datasets.arrays import text_array
 from cafabench.datasets.readers.columns import Column
 from cafabench.datasets.readers.detection import SAMPLE_ROWS
 from cafabench.datasets.readers.layout import Layout, RowError, Top
@@ -157,11 +157,13 @@ def _as_numbers(values: pa.Array, column: Column) -> pa.Array:
 
 def _as_text(values: pa.Array, column: Column) -> pa.Array:
     """Text without padding. A missing value is empty, and a list has its items joined."""
-    if pa.types.is_dictionary(values.type) and column.repeats and not values.null_count:
+    if pa.types.is_dictionary(values.type) and not values.null_count:
         texts = _as_text(values.dictionary, Column(column.name))
-        return pa.DictionaryArray.from_arrays(values.indices.cast(pa.int32()), texts)
+        return pa.DictionaryArray.from_arrays(values.indices.cast(pa.int32()), texts, safe=False)
     if pa.types.is_nested(values.type):
         return text_array("" if cell is None else str(cell) for cell in values.to_pylist())
     texts = values.cast(pa.string())
     texts = texts.fill_null("") if texts.null_count else texts
-    return _as_text(texts.dictionary_encode(), column) if column.repeats else pc.utf8_trim_whitespace(contiguous(texts))
+    if column.repeats:
+        return _as_text(texts.dictionary_encode(), column)
+    return texts if column.name == "term" else pc.utf8_trim_whitespace(texts)  # terms are picked out of their cells

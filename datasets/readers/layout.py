@@ -118,10 +118,11 @@ def _text(column: Column, arrays: list[pa.Array]) -> pa.Array:
     values = arrays[0]
     if len(arrays) > 1:
         values = pc.binary_join_element_wise(*(array.cast(pa.string()) for array in arrays), text_array("\t")[0])
-    values = contiguous(values).dictionary_encode() if column.repeats else values.cast(pa.string())
+    values = contiguous(values).dictionary_encode() if column.repeats else values
     if not column.blank:
-        empty = to_numpy(pc.binary_length(values.dictionary if column.repeats else values)) == 0
-        if empty.any() and (rows := empty[to_numpy(values.indices)] if column.repeats else empty).any():
+        is_coded = pa.types.is_dictionary(values.type)
+        empty = to_numpy(pc.binary_length(values.dictionary if is_coded else values)) == 0
+        if empty.any() and (rows := empty[to_numpy(values.indices)] if is_coded else empty).any():
             raise RowError(int(rows.argmax()), f"the {column.name} is missing. Correct or remove the row.")
     return values
 
