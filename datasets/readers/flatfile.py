@@ -20,15 +20,18 @@ def flat_file_blocks(text: Text) -> Iterator[pa.Table]:
 
 
 def _rows(text: Text) -> Iterator[tuple[str, str, str, str]]:
-    protein, taxon, closed, number = "", "", True, 0
+    protein = taxon = ""
+    closed = True
+    number = 0
     for number, line in text.lines():
         tag, content = line[:2], line[5:].strip()
         if tag == "DR" and content.startswith("GO;"):
-            if not (protein and (found := _CROSS_REFERENCE.fullmatch(content))):
+            if not (protein and (reference := _CROSS_REFERENCE.fullmatch(content))):
                 raise text.error(number, "expected 'DR   GO; id; name; code:source.' after an AC line. Correct it.")
-            yield protein, found[1], found[2], taxon
+            yield protein, reference[1], reference[2], taxon
         elif tag == "ID":
-            protein, taxon, closed = "", "", False
+            protein = taxon = ""
+            closed = False
         elif tag == "AC":
             protein = protein or content.split(";")[0]
         elif tag == "OX":

@@ -78,8 +78,8 @@ def by_heading(top: Top, schema: Schema, role: Column, places: Places) -> list[i
     candidates = free(top, places)
     headed = role.headed(top.headings, [position for position in candidates if position < len(top.headings)])
     if role.recognises:
-        shown = [position for position in candidates if _shows(top, position, role)]
-        headed = [position for position in headed if position in shown] or shown or headed
+        holders = [position for position in candidates if _holds(top, position, role)]
+        headed = [position for position in headed if position in holders] or holders or headed
     elif role.bounds and len(headed) > 1:
         headed = [position for position in headed if top.holds_numbers(position)] or headed
     if len(headed) > 1:
@@ -88,15 +88,15 @@ def by_heading(top: Top, schema: Schema, role: Column, places: Places) -> list[i
     return headed
 
 
-def _shows(top: Top, position: int, role: Column) -> bool:
+def _holds(top: Top, position: int, role: Column) -> bool:
     values = top.values(position)
     return 2 * sum(map(role.fits, values)) > len(values)
 
 
 def ask(top: Top, schema: Schema, places: Places, role: Column, problem: str, hint: str = "") -> InputError:
     """A refusal that shows the columns, and what to type."""
-    shown = ", ".join(f"{position + 1} {_shown(top, position)}" for position in range(min(top.width, 20)))
-    columns = f"Its columns are {shown}{', …' if top.width > 20 else ''}."
+    listing = ", ".join(f"{position + 1} {_glimpse(top, position)}" for position in range(min(top.width, 20)))
+    columns = f"Its columns are {listing}{', …' if top.width > 20 else ''}."
     settings = {
         column.name: ",".join(_called(top, position) for position in places.get(column, [])) or "…"
         for column in schema.columns
@@ -108,7 +108,8 @@ def ask(top: Top, schema: Schema, places: Places, role: Column, problem: str, hi
     return InputError(f"{top.name} {problem}. {columns} Please {remedy}{hint}.")
 
 
-def _shown(top: Top, position: int) -> str:
+def _glimpse(top: Top, position: int) -> str:
+    """A column's heading, or else its first value."""
     return repr((top.heading(position) or next(iter(top.values(position)), ""))[:30])
 
 
@@ -152,9 +153,8 @@ def _of_format(top: Top, schema: Schema, format: Format, chosen: Places) -> Layo
         else:
             positions = _located(top, format.columns, role.name)
             positions = [place for place in positions if place not in taken(chosen) and (format.lists or place < width)]
-        if not positions and (
-            not role.optional or (role.bounds and role.name in format.columns and role not in chosen)
-        ):
+        has_scores = role.bounds and role.name in format.columns and role not in chosen
+        if not positions and (has_scores or not role.optional):
             raise ask(top, schema, places, role, f"lacks the column in which {format.title} has the {role.name}")
         # A database's rows without an id are counted, since its users cannot correct them.
         blank = role.blank or (not role.bounds and (format.lists if role.name == "term" else format.database))

@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import world
+from hypothesis import given
+from hypothesis import strategies as st
 
-from cafabench import InputError, load_split, read_ontology
+from cafabench import InputError, load_split, read_ontology, score
 from cafabench.datasets.readers import text
 from cafabench.datasets.readers.annotations import read_annotations
+from cafabench.datasets.readers.blocks import Parser
 from cafabench.datasets.readers.formats import PAIR_FORMATS, TERM_FORMATS
 from cafabench.datasets.readers.predictions import read_all_predictions
 
@@ -324,6 +327,32 @@ def test_an_unclear_table_is_refused_until_its_columns_are_named(file, ontology,
 def test_refusals(file, ontology, content, settings, message):
     with pytest.raises(InputError, match=message):
         predicted(file(content, settings), ontology)
+
+
+@given(
+    content=st.sampled_from([*WITH_SCORES.values(), *WITHOUT_SCORES.values(), *ANNOTATIONS.values()]),
+    place=st.integers(0, 500),
+    piece=st.sampled_from([*'\t\n ,;|"#0é', "", "NOT", A]),
+)
+def test_a_damaged_file_reads_the_same_on_both_paths_or_is_refused(file, ontology, content, place, piece):
+    path = file(content[: place % len(content)] + piece + content[place % len(content) + 1 :])
+
+    def outcome(read):
+        try:
+            return read(path, ontology)
+        except InputError as error:
+            return str(error)
+
+    fast = list(map(outcome, (predicted, annotated)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Parser, "_with_arrow", Parser._by_line)
+        assert fast == list(map(outcome, (predicted, annotated)))
+
+
+def test_rows_past_what_memory_holds_are_refused(file, ontology, monkeypatch):
+    monkeypatch.setattr("cafabench.datasets.readers.predictions.most_in_memory", lambda _: 2)
+    with pytest.raises(InputError, match="more than 2 rows to score"):
+        score(file(long([], "{}»{}»{}")), ontology, pd.DataFrame(sorted(PAIRS)))
 
 
 def test_a_damaged_label_is_refused(file, ontology):
