@@ -126,10 +126,15 @@ class Case:
         yield ("known", "annotations to a parent"), _sums_at(task.labels[rows], ontology.parents, pairs)
         yield ("known", "known siblings"), _sums_at(known @ ontology.parents, ontology.parents, pairs)
 
+        cell = target * len(ontology.aspects) + aspect
         for transfer, matrix in zip(self.transfers, values, strict=True):
-            yield (transfer.kind, transfer.name), _values_at(matrix, pairs)
+            value = _values_at(matrix, pairs)
+            yield (transfer.kind, transfer.name), value
             if transfer.totals is not None:
                 yield (transfer.kind, f"amount of {transfer.name}"), transfer.totals[block][target, aspect]
+                # A target gains only a few terms, however many are likely.
+                among_candidates = np.bincount(cell, value)[cell] + 1e-9
+                yield (transfer.kind, f"share of {transfer.name}"), value / among_candidates
         for kind, predicted in self.regressions.items():
             yield (kind, f"regression on the {kind}"), self.of_common(predicted[block], target, term, 0)
 

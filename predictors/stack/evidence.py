@@ -58,7 +58,9 @@ class Evidence:
     @cached_property
     def carried(self) -> csr_array:
         """`task.propagated`, which costs nothing once `early` is there."""
-        return csr_array((np.ones(self.early.nnz), self.early.indices, self.early.indptr), self.early.shape)
+        carried = self.early.copy()
+        carried.data[:] = 1
+        return carried
 
     def _votes(
         self,

@@ -10,6 +10,7 @@ from cafabench.runtime.compiled import compiled
 from cafabench.runtime.errors import Unavailable
 
 TREES = 120
+_IN_STEP = 16
 # One thread for each forest: OpenMP's threads meet at every node, which takes minutes if another program holds a core.
 # It also makes the forest the same on every machine.
 SETTINGS = {
@@ -32,9 +33,10 @@ class Forest(TypedDict):
 
     text: str
     roots: Ints
-    feature: Ints  # -1 at a leaf
-    value: Floats  # the threshold, or a leaf's log-odds
-    left: Ints  # the child for values up to the threshold; the other child is the next node
+    feature: Ints
+    threshold: Floats  # infinite at a leaf
+    left: Ints  # the child for values up to the threshold, followed by the other child; a leaf leads to itself
+    log_odds: Floats  # at a leaf
 
 
 def fit(features: Floats, chance: Floats, weight: Floats, seed: int) -> Forest:
@@ -43,23 +45,27 @@ def fit(features: Floats, chance: Floats, weight: Floats, seed: int) -> Forest:
     settings = SETTINGS | {"seed": seed % 2**31, "min_data_in_leaf": min(200, 1 + len(chance) // 100)}
     booster = lightgbm.train(settings, lightgbm.Dataset(features, chance, weight=weight, params=settings), TREES)
     nodes: list[dict[str, Any]] = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-    roots = np.arange(len(nodes))
+    roots = np.arange(len(nodes), dtype=np.uint32)
     left = []
-    for node in nodes:  # which grows, breadth first
-        left.append(len(nodes))
-        nodes += [node[side] for side in ("left_child", "right_child") if side in node]
+    for number, node in enumerate(nodes):  # the list grows, breadth first
+        if "left_child" in node:
+            left.append(len(nodes))
+            nodes += node["left_child"], node["right_child"]
+        else:
+            left.append(number)
     return Forest(
         text=booster.model_to_string(),
         roots=roots,
-        feature=np.array([node.get("split_feature", -1) for node in nodes]),
-        value=np.array([node.get("threshold", node.get("leaf_value")) for node in nodes], float),
-        left=np.array(left),
+        feature=np.array([node.get("split_feature", 0) for node in nodes], np.uint32),
+        threshold=np.array([node.get("threshold", np.inf) for node in nodes], float),
+        left=np.array(left, np.uint32),
+        log_odds=np.array([node.get("leaf_value", 0) for node in nodes], float),
     )
 
 
 def probability(forest: Forest, features: Floats) -> Floats:
-    log_odds = _log_odds(forest["roots"], forest["feature"], forest["value"], forest["left"], features)
-    return np.asarray(1 / (1 + np.exp(-log_odds)))
+    nodes = forest["roots"], forest["feature"], forest["threshold"], forest["left"], forest["log_odds"]
+    return np.asarray(1 / (1 + np.exp(-_sum_of_leaves(features, *nodes))))
 
 
 def contributions(forest: Forest, features: Floats) -> Floats:
@@ -69,13 +75,23 @@ def contributions(forest: Forest, features: Floats) -> Floats:
 
 
 @compiled
-def _log_odds(roots: Ints, feature: Ints, value: Floats, left: Ints, rows: Floats) -> Floats:
+def _sum_of_leaves(rows: Floats, roots: Ints, feature: Ints, threshold: Floats, left: Ints, log_odds: Floats) -> Floats:
+    """Several rows go down a tree in step, which is far quicker than one at a time: no branch has to be guessed."""
     total = np.zeros(len(rows))
-    for row in range(len(rows)):
-        for node in roots:
-            while feature[node] >= 0:
-                node = left[node] if rows[row, feature[node]] <= value[node] else left[node] + 1
-            total[row] += value[node]
+    reached = np.empty(_IN_STEP, np.uint32)
+    for first in range(0, len(rows), _IN_STEP):
+        block = rows[first : first + _IN_STEP]
+        for root in roots:
+            reached[:] = root
+            moved = True
+            while moved:
+                moved = False
+                for row in range(len(block)):
+                    node = reached[row]
+                    reached[row] = left[node] + np.uint32(block[row, feature[node]] > threshold[node])
+                    moved |= reached[row] != node
+            for row in range(len(block)):
+                total[first + row] += log_odds[reached[row]]
     return total
 
 
