@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 
@@ -80,13 +81,16 @@ class Batches:
     def _ids(self, rows: Ids | Ints, height: int) -> list[str]:
         """The protein ids of a batch, from ids, from positions in the evaluator's `rows`, or from its turn."""
         if rows is None:
-            rows = np.arange(self._next_row, self._next_row + height)
-        given = as_array(rows if hasattr(rows, "__array__") else list(rows))
+            given = np.arange(self._next_row, self._next_row + height)
+        else:
+            given = as_array(rows if hasattr(rows, "__array__") else list(rows))
         if given.dtype.kind not in "iu":
             return given.tolist()
         ids = self.reference.rows
         if not isinstance(ids, list):
             raise InputError("Name a batch's proteins with rows= (ids), or give the evaluator rows= when you build it.")
+        if rows is not None and isinstance(ids[0], Integral) and ids != list(range(len(ids))):
+            raise InputError("The evaluator's rows are numbers, so a batch's could be ids or positions. Make ids text.")
         if len(given) and not 0 <= given.min() <= given.max() < len(ids):
             raise InputError(
                 f"The evaluator has {len(ids):,} rows, and this batch needs rows {given.min():,} to {given.max():,}. "

@@ -101,6 +101,14 @@ def test_a_refused_batch_loses_nothing(case):
     assert_same_scores(evaluator.compute(), evaluator(scores, auc=False))
 
 
+def test_numbers_that_could_be_ids_or_positions_are_refused(case):
+    evaluator = Evaluator(case.folder / "go.obo", np.eye(2), rows=[1, 0], columns=case.wide.columns[1:3])
+    with pytest.raises(InputError, match="ids or positions"):
+        evaluator.update(np.eye(2), rows=[1, 0])
+    evaluator.update(np.eye(2), rows=["1", "0"])
+    assert evaluator.compute().fmax.tolist() == [1]
+
+
 def test_only_all_batches_together_can_lie_below_the_first_threshold(case):
     evaluator, scores = evaluator_for(case), np.ascontiguousarray(case.wide)
     evaluator.update(scores[:10] / 1000)
