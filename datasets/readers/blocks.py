@@ -97,7 +97,9 @@ class Parser:
             layout.refuse_unexpected(position, fields[position])
         padded = not block.isascii() or any(pad in block for pad in (b" ", b"\t") if pad != delimiter.encode())
         for position, column in layout.column_at.items():
-            if not column.bounds:
+            if column.integer:
+                fields[position] = fields[position].cast(pa.float64())
+            elif not column.bounds:
                 fields[position] = self._trimmed(column, fields[position]) if padded else fields[position]
                 if column.name == "term" and self._hides_another_row(block, position, fields[position]):
                     raise _Irregular
@@ -209,6 +211,8 @@ class Parser:
             return column.out_of_bounds(written)
         if column.large and re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):
             return f"the comma in {written} marks either thousands or decimals. Leave it out, or use a point."
+        if column.integer and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", written):
+            return f"the point in {written} marks either thousands or decimals. Write a whole number without it."
         spilled = top.delimiter == "," and len(fields) > max(len(top.headings), self._width)
         if spilled and written.isdigit() and fields[position + 1].isdigit():
             return (
@@ -218,7 +222,9 @@ class Parser:
 
 
 def _type_of(column: Column) -> pa.DataType:
-    return pa.float64() if column.bounds else _CODED if column.repeats else pa.string()
+    if column.bounds:
+        return pa.int64() if column.integer else pa.float64()
+    return _CODED if column.repeats else pa.string()
 
 
 def count_lines(block: bytes) -> int:

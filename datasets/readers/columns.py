@@ -29,6 +29,7 @@ class Column:
     repeats: bool = False  # its text has few distinct values, so blocks hold it dictionary-encoded
     several: bool = False  # it may span columns. Blocks hold their numbers as a list, and their text joined by tabs
     large: bool = False  # is often in the thousands, so 1,500 need not be a decimal
+    integer: bool = False  # so neither need 1.500
     yes_or_no: bool = False  # a number that may be written as True or False
 
     def headed(self, headings: Sequence[object], among: Iterable[int] | None = None) -> list[int]:

@@ -14,8 +14,8 @@ from cafabench.runtime.errors import InputError
 _POSITION = (0, 1e12)
 _BED = [
     Column("chrom", "chr chromosome"),
-    Column("start", "chromstart", bounds=_POSITION, large=True),
-    Column("end", "chromend", bounds=_POSITION, large=True),
+    Column("start", "chromstart", bounds=_POSITION, large=True, integer=True),
+    Column("end", "chromend", bounds=_POSITION, large=True, integer=True),
     Column("name", vague_headings="gene protein"),
 ]
 _BG2 = [

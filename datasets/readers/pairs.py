@@ -86,7 +86,7 @@ def read_pairs(source: TableSource, kind: str = "functional") -> Pairs:
         left_out: Counter[str] = Counter()
         rows = without(block, _reasons(block, layout, kind).items(), left_out)
         a, b = (_spellings(rows[side], side, layout) for side in _SIDES)
-        return Pairs(a, b, left_out)
+        return Pairs(a, b, +left_out)
 
     blocks = list(stream_table(source, _PAIRS, pairs)) or [Pairs.of([])]
     a, b = _joined(block.a for block in blocks), _joined(block.b for block in blocks)
@@ -112,7 +112,7 @@ def read_complexes(source: FilePath | TableFile) -> Pairs:
 def _reasons(block: pa.Table, layout: Layout, kind: str) -> dict[str, Mask]:
     """Why rows are left out, and which."""
     roles = block.column_names
-    reasons = {}
+    reasons = {"no id": matches(block["protein1"], r"^\t*$")}
     if "negative" in roles:
         reasons["negative interaction"] = matches(block["negative"], r"(?i)^(true|yes|1)$")
     if layout.format and "combined_score" in roles:

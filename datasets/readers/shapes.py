@@ -168,13 +168,18 @@ def _labelled(top: Top, schema: Schema, places: Places) -> Places:
 
     # A few other values among them are faults, to be reported by line.
     numeric = [position for position in free(top, places) if 2 * len(labels(position)) > len(top.values(position))]
-    binary = [position for position in numeric if set(labels(position)) <= {-1, 0, 1}]
+
+    def binary_share(position: int) -> float:
+        return sum(value in (-1, 0, 1) for value in labels(position)) / len(labels(position))
+
     if LABEL in places:
         headed = places[LABEL]
     elif has_names(top):
-        headed = LABEL.headed(top.headings, (position for position in binary if position < len(top.headings)))
+        named = (position for position in numeric if position < len(top.headings))
+        headed = LABEL.headed(top.headings, (position for position in named if binary_share(position) > 0.5))
     else:
-        headed = [position for position in binary if position - 1 in places[schema["term"]]]
+        after_term = (position for position in numeric if position - 1 in places[schema["term"]])
+        headed = [position for position in after_term if binary_share(position) == 1]
     if len(headed) > 1:
         raise ask(top, schema, places, LABEL, "has more than one column that may hold the label")
     scores = [

@@ -355,9 +355,10 @@ def test_rows_past_what_memory_holds_are_refused(file, ontology, monkeypatch):
         score(file(long([], "{}»{}»{}")), ontology, pd.DataFrame(sorted(PAIRS)))
 
 
-def test_a_damaged_label_is_refused(file, ontology):
-    with pytest.raises(InputError, match="line 4: the label 'maybe' is not a number"):
-        annotated(file(table("protein,term,label", "P1,<A>,1", "P1,<B>,0", "P2,<C>,maybe")), ontology)
+@pytest.mark.parametrize("label", ["maybe", "3"])
+def test_a_damaged_label_is_refused(file, ontology, label):
+    with pytest.raises(InputError, match=f"line 4: the label '?{label}"):
+        annotated(file(table("protein,term,label", "P1,<A>,1", "P1,<B>,0", f"P2,<C>,{label}")), ontology)
 
 
 def test_a_list_far_down_a_clean_file_is_read(file, ontology, monkeypatch):

@@ -112,6 +112,7 @@ def test_a_changed_or_damaged_cached_ontology_is_compiled_again(file, fresh_cach
         (read_fasta, ">a\nMK\n>gene\n" + "ATGCCN" * 6, "line 3: gene is DNA or RNA"),
         (read_contacts, "1\t0\t9\t1\t0\t9\t1,500\n", "line 1: the comma in 1,500"),
         (read_contacts, "1\t0\t9\t1\t0\t9\t1 500\n", "line 1: the count '1 500' is not a number"),
+        (read_spans, "1\t1.000\t25.000\tA\n", "line 1: the point in 1.000"),
         (read_vectors, "gene\ta\tb\nx\t1\t2\ny\t1\n", "line 3: no value in 'y 1'. Each row needs 3 fields"),
         (read_vectors, "g\ta\tb\nx\t1\t#DIV/0!\ny\t1\t2\n", "line 2: the value '#DIV/0!' is not a number"),
         (read_vectors, "x\t1\t2\ny\t1\thigh\n", "line 2: the value 'high' is not a number"),
