@@ -32,7 +32,7 @@ def blend(
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the blended predictions there.")
     ] = None,
     format: Annotated[str, Option(help="That file's format: table, kaggle or cafa.")] = "table",
-    author: Annotated[str, Option(help="Your team, for --format cafa.")] = "cafabench",
+    author: Annotated[str | None, Option(help="Your team, for --format cafa.")] = None,
     out: options.Out = Path("leaderboard"),
     protocol: options.Protocol = None,
     seed: options.Seed = 0,

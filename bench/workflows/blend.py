@@ -22,7 +22,7 @@ from cafabench.leaderboard.assessment import Assessor
 from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.records import Outcome, Provenance, Result
 from cafabench.metrics.protocols import Protocol, protocol_named
-from cafabench.predictors.registry import check_name
+from cafabench.predictors.registry import check_name, installed
 from cafabench.runner.methods import Method, for_fold
 from cafabench.runner.specs import Specs, resolve_methods
 from cafabench.runner.writing import as_table, write_predictions
@@ -69,7 +69,7 @@ def blend(
     name: str | None = None,
     output: FilePath | None = None,
     format: str = "table",
-    author: str = "cafabench",
+    author: str | None = None,
     out: FilePath | None = None,
     protocol: str | Protocol | None = None,
     seed: int = 0,
@@ -105,14 +105,20 @@ def blend(
         >>> mixed.predictions().columns.tolist()
         ['protein', 'term', 'score']
     """
-    _check_options(weights, fit, validation, split, ontology, output, format)
-    if name is not None:
-        check_name(name)
+    if fit and weights is not None:
+        raise InputError("Give --weights or --fit, not both.")
+    if validation and not fit:
+        raise InputError("--validation names the files to fit the weights on. Add --fit, or leave it out.")
+    if ontology is not None and (split or fit or protocol):
+        raise InputError("--ontology is for files that belong to no split. Leave out --split, --fit and --protocol.")
+    _check_format(format, output, author)
     chosen = resolve_methods(methods)
     benchmark = load_split(split or "human") if ontology is None else None
     labels = [(method.on(benchmark) if benchmark else method).label for method in chosen]
     if len(labels) < 2 or len(set(labels)) < len(labels):
         raise InputError("Name at least two methods or files to blend, all different.")
+    if name is not None:
+        _check_name(name, labels)
     given = normalised([1] * len(labels) if weights is None else weights, len(labels))
     paths = [] if output is None else _output_paths(output, chosen, benchmark, [ontology, *validation])
 
@@ -132,29 +138,24 @@ def blend(
         outcome = Outcome(benchmark, rules, [Result(result.label, assessment, provenance)])
         result = replace(result, board=publish(outcome, out))
     for path, mixture in zip(paths, result.folds, strict=False):
-        _write(path, mixture, given, format, author)
+        _write(path, mixture, given, format, author or "cafabench")
     return result
 
 
-def _check_options(
-    weights: Sequence[float] | None,
-    fit: bool,
-    validation: Sequence[FilePath],
-    split: SplitSource | None,
-    ontology: OntologySource | None,
-    output: FilePath | None,
-    format: str,
-) -> None:
-    if fit and weights is not None:
-        raise InputError("Give --weights or --fit, not both.")
-    if validation and not fit:
-        raise InputError("--validation names the files to fit the weights on. Add --fit, or leave it out.")
-    if ontology is not None and (split is not None or fit):
-        raise InputError("--ontology is for files that belong to no split, so it goes with neither --split nor --fit.")
+def _check_format(format: str, output: FilePath | None, author: str | None) -> None:
     if format != "table":
         competition_named(format)
         if output is None:
             raise InputError("--format is that of the file to write. Name one with --output.")
+    if author and format != "cafa":
+        raise InputError("Only a CAFA submission has an author. Give --format cafa, or leave out --author.")
+
+
+def _check_name(name: str, members: Sequence[str]) -> None:
+    """Under another method's name, the blend would replace that method's row."""
+    check_name(name)
+    if name in members or name in installed():
+        raise InputError(f"There is already a method called {name}. Give the blend another name.")
 
 
 def _output_paths(output: FilePath, methods: Sequence[Method], split: Split | None, others: list[object]) -> list[Path]:

@@ -86,6 +86,7 @@ def test_a_blend_inherits_its_members_outside_data(toy, tmp_path):
         (["a.tsv", "b.tsv"], {"weights": [1, 1], "fit": True}, "not both"),
         (["a.tsv", "prior"], {"fit": True}, "--validation FILE"),
         (["a.tsv", "b.tsv"], {"output": "b.tsv"}, "inputs"),
+        (["a.tsv", "b.tsv"], {"name": "prior"}, "already a method"),
         (["a.tsv", "b.tsv"], {"format": "kaggle"}, "--output"),
         (["a.tsv", "b.tsv"], {"ontology": "go.obo"}, "no split"),
     ],
