@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
@@ -17,6 +18,17 @@ from cafabench.predictors.stack.labels import by_aspect, early_terms, row_of_ent
 from cafabench.predictors.transfer import nearest, without_self
 
 HITS = 100
+PARTNERS = 60
+ALIKE, MOST_ALIKE = 100, 20  # proteins with annotations like the target's
+RULE_SMOOTHING = 3  # proteins without the term, added to each rule's count
+WEAKEST_RULE = 0.003
+
+
+class Trust(NamedTuple):
+    """How much some votes weigh in the profile."""
+
+    most: float
+    half_at: float  # the amount of votes that earns half of that
 
 
 @dataclass(frozen=True)
@@ -48,11 +60,14 @@ def usable_hits(task: Task, search: str) -> Hits:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    """A method for each kind of evidence."""
+
     task: Task
     strangers: Mask  # the targets whose partners and electronic annotations may not be used
 
     @cached_property
     def early(self) -> csr_array:
+        """The training annotations, as `early_terms` reads them."""
         return early_terms(self.task.ontology, self.task.labels)
 
     @cached_property
@@ -69,23 +84,28 @@ class Evidence:
         voters: csr_array,
         terms: csr_array,
         nominates: float,
-        trust: tuple[float, float] | None = None,
+        trust: Trust | None = None,
     ) -> Transfer:
-        """`trust` is the most that the votes can earn, and the amount of votes that earns half of it."""
+        """Each term's share of a target's weighted voters, among those that are annotated in its aspect."""
         voters = without_self(self.task, voters)
         totals = voters @ self.task.annotated
-        earned = trust[0] * totals / (totals + trust[1]) if trust else None
+        earned = trust.most * totals / (totals + trust.half_at) if trust else None
         return Transfer(kind, name, voters, terms, totals, nominates, earned)
 
     def homology(self, hits: Hits) -> Iterator[Transfer]:
-        task, kind = self.task, "homology"
+        task = self.task
+        kind = "homology"
         queries = task.target_rows[hits.query]
         same_species = hits.where(task.taxa[hits.protein] == task.taxa[queries])
         closeness = hits.matrix((hits.bitscore * hits.identity) ** 2)
-        yield self._votes(kind, "bit score votes", hits.matrix(hits.bitscore), self.carried, 0.06, (1, 100))
-        yield self._votes(kind, "close votes", closeness, self.early, 0.01)
-        yield self._votes(kind, "same-species votes", same_species.matrix(same_species.bitscore), self.early, 0.05)
-        # A sum of high powers is close to the highest term.
+        yield self._votes(
+            kind, "bit score votes", hits.matrix(hits.bitscore), self.carried, nominates=0.06, trust=Trust(1, 100)
+        )
+        yield self._votes(kind, "close votes", closeness, self.early, nominates=0.01)
+        yield self._votes(
+            kind, "same-species votes", same_species.matrix(same_species.bitscore), self.early, nominates=0.05
+        )
+        # A sum of high powers is close to the highest of them.
         yield Transfer(kind, "identity of carriers", hits.matrix(hits.identity**8), self.carried)
         yield Transfer(
             kind, "bits per residue of carriers", hits.matrix((hits.bitscore / task.lengths[queries]) ** 2), self.early
@@ -94,37 +114,46 @@ class Evidence:
 
     def networks(self) -> Iterator[Transfer]:
         groups = (
-            ("partners", INTERACTIONS, (1, 0.3)),
-            ("other links", ("genetic", "expression", "functional"), (0.5, 1)),
+            ("partners", INTERACTIONS, Trust(1, 0.3)),
+            ("other links", ("genetic", "expression", "functional"), Trust(0.5, 1)),
         )
         for name, kinds, trust in groups:
             if any(network.kind in kinds for network in self.task.networks):
                 links = self.task.links(*kinds).astype(float)
                 # A hub says little about any one partner, and agreement between sources says much.
                 weights = self._own(links).power(2).multiply(1 / np.sqrt(1 + links.sum(axis=0))).tocsr()
-                yield self._votes("networks", f"votes of {name}", nearest(weights, 60), self.early, 0.04, trust)
+                partners = nearest(weights, PARTNERS)
+                yield self._votes("networks", f"votes of {name}", partners, self.early, nominates=0.04, trust=trust)
 
     def electronic(self) -> Iterator[Transfer]:
         if self.task.electronic.nnz:
             early = early_terms(self.task.ontology, self._own(self.task.electronic))
-            has_any = (early @ by_aspect(self.task.ontology)).toarray() > 0
+            has_any = (early @ by_aspect(self.task.ontology)).sign().toarray()
             itself = eye_array(early.shape[0], format="csr")
-            yield Transfer("electronic", "electronic annotations", itself, early, has_any * 1.0, 1e-9, has_any * 1.0)
+            yield Transfer(
+                "electronic", "electronic annotations", itself, early, has_any, nominates=1e-9, trust=has_any
+            )
 
     def embedding(self, source: str) -> Iterator[Transfer]:
         neighbours = esm.neighbours(self.task, source, 30)
-        yield self._votes("embedding", "votes of embedding neighbours", neighbours, self.early, 0.03, (0.7, 0.1))
+        yield self._votes(
+            "embedding", "votes of embedding neighbours", neighbours, self.early, nominates=0.03, trust=Trust(0.7, 0.1)
+        )
 
     def known(self) -> Iterator[Transfer]:
         """What else the proteins have that share the target's annotations."""
-        task, kind = self.task, "known"
+        task = self.task
+        kind = "known"
         alike = self._alike()
-        yield self._votes(kind, "votes of the most alike", nearest(alike, 20).power(4), self.carried, 0.15)
-        yield self._votes(kind, "votes of the alike", alike.power(2), self.early, 0.01, (1, 2))
+        yield self._votes(
+            kind, "votes of the most alike", nearest(alike, MOST_ALIKE).power(4), self.carried, nominates=0.15
+        )
+        yield self._votes(kind, "votes of the alike", alike.power(2), self.early, nominates=0.01, trust=Trust(1, 2))
 
         own = task.labels[task.target_rows]
         used = np.unique(own.indices)
-        own, rules = own[:, used].astype(float), self._rules(used)
+        own = own[:, used].astype(float)
+        rules = self._rules(used)
         count = own.sum(axis=1)[:, None] + np.zeros(len(task.ontology.aspects))
         yield Transfer(kind, "mean rule", own, rules, count)
         yield Transfer(kind, "strongest rule", own, rules.power(3), nominates=0.05**3)
@@ -132,23 +161,23 @@ class Evidence:
     def _alike(self) -> csr_array:
         """Targets by proteins: the highest cosines between annotations, in which rare terms count most."""
         task = self.task
-        own = task.labels[task.target_rows]
-        if not own.nnz:
-            return csr_array((own.shape[0], len(task.taxa)))
+        if not task.annotated[task.target_rows].any():
+            return csr_array((len(task.target_rows), len(task.taxa)))
         rarity = np.where(task.frequency < 0.05, -np.log(np.maximum(task.frequency, 1e-9)), 0)
         profiles = (2 * task.labels + self.carried.multiply(task.frequency < 0.005)).multiply(rarity).tocsr()
         profiles.eliminate_zeros()
         profiles.data /= np.sqrt(profiles.power(2).sum(axis=1))[row_of_entries(profiles)]
-        own, others = profiles[task.target_rows], profiles.T.tocsr()
-        return vstack([nearest(own[start : start + 512] @ others, 100) for start in range(0, own.shape[0], 512)], "csr")
+        others = profiles.T.tocsr()
+        blocks = np.array_split(task.target_rows, 1 + len(task.target_rows) // 512)
+        return vstack([nearest(profiles[rows] @ others, ALIKE) for rows in blocks], "csr")
 
     def _rules(self, given: Ints) -> csr_array:
         """Given terms by terms: the mean of `early` among the proteins that have the given term."""
         holders = self.task.labels[:, given].T.tocsr()
         rules = holders @ self.early
         annotated = holders @ self.task.annotated
-        rules.data /= annotated[row_of_entries(rules), self.task.ontology.aspect_of[rules.indices]] + 3
-        rules.data[rules.data < 0.003] = 0
+        rules.data /= annotated[row_of_entries(rules), self.task.ontology.aspect_of[rules.indices]] + RULE_SMOOTHING
+        rules.data[rules.data < WEAKEST_RULE] = 0
         rules.eliminate_zeros()
         return rules
 

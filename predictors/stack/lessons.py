@@ -30,6 +30,8 @@ def groups(annotated: Mask) -> Iterator[tuple[Group, Mask]]:
 
 
 class Lessons:
+    """Collects examples block by block, and then fits the models to them."""
+
     def __init__(self, task: Task, common: Ints) -> None:
         self._seed = task.seed
         self._random = np.random.RandomState(task.seed)
@@ -41,14 +43,16 @@ class Lessons:
 
     def add(self, table: Candidates, gains: csr_array) -> None:
         """Learn from a block of practice proteins and the terms that they gained."""
-        chance = table.values_of(gains)
-        importance = self._importance[table.term] * np.where(table.dated[table.target], REAL_GAINS, 1)
+        pairs = table.pairs
+        chance = pairs.values_in(gains)
+        importance = self._importance[pairs.term] * np.where(table.dated[pairs.target], REAL_GAINS, 1)
         sampled = np.minimum(importance * np.where(chance > 0, np.maximum(chance, BARELY_RIGHT_KEPT), WRONG_KEPT), 1)
         kept = self._random.random(len(chance)) < sampled
         weight = (importance / sampled).astype(np.float32)
         for group, members in groups(table.annotated):
-            in_aspect = self._aspect_of == group[0]
-            ours = kept & members[table.target] & in_aspect[table.term]
+            aspect, _ = group
+            in_aspect = self._aspect_of == aspect
+            ours = kept & members[pairs.target] & in_aspect[pairs.term]
             if ours.any():
                 self._pairs[group].append((table.features[ours], chance[ours], weight[ours]))
             gainers = members & (gains @ in_aspect > 0)

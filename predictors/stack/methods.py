@@ -40,7 +40,8 @@ def _train(task: Task, without: tuple[str, ...], embeddings: str, revision: str,
 
 def _explain(task: Task, term: int, without: str, search: str, embeddings: str = "") -> list[Reason]:
     """The hits; and for the term, or the descendant behind its score, each model's opinion and the trees' reasons."""
-    model, hits = _trained(task, without, embeddings, search), usable_hits(task, search)
+    model = _trained(task, without, embeddings, search)
+    hits = usable_hits(task, search)
     reasons = carriers(task, hits, term, hits.bitscore)
     descendants = task.ontology.descendants(term)
     if len(known := np.intersect1d(task.labels[task.target_rows].indices, descendants)):
@@ -48,11 +49,12 @@ def _explain(task: Task, term: int, without: str, search: str, embeddings: str =
 
     (opinion,) = opinions(task, model, search)
     table = opinion.table
-    below = np.flatnonzero(np.isin(table.term, descendants))
+    terms = table.pairs.term
+    below = np.flatnonzero(np.isin(terms, descendants))
     if not len(below):
         return reasons
-    best = below[np.lexsort((table.term[below], opinion.scores[below]))[-1]]  # of equals, the most general
-    via = "" if table.term[best] == term else f", for {task.terms[table.term[best]]}"
+    best = below[np.lexsort((terms[below], opinion.scores[below]))[-1]]  # of equals, the most general
+    via = "" if terms[best] == term else f", for {task.terms[terms[best]]}"
     share = opinion.profile_share[best]
     for name, weight, chance in (("trees", 1 - share, opinion.of_trees), ("profile", share, opinion.of_profile)):
         if weight:

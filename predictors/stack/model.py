@@ -13,7 +13,7 @@ from cafabench.datasets.embeddings import embeddings
 from cafabench.datasets.task import Task
 from cafabench.metrics.propagation import propagate
 from cafabench.predictors.stack import clades, composition, profile, sequence, trees
-from cafabench.predictors.stack.candidates import Candidates, Case
+from cafabench.predictors.stack.candidates import Candidates, Dossier, Scope
 from cafabench.predictors.stack.evidence import Evidence, Transfer, usable_hits
 from cafabench.predictors.stack.labels import by_aspect, common_terms
 from cafabench.predictors.stack.lessons import Group, Lessons, groups
@@ -31,29 +31,23 @@ class Model(TypedDict):
 
     without: tuple[str, ...]  # kinds of evidence
     embeddings: str  # their source, if they are used
-    common: Ints  # the terms that the regressions model
-    frequency: Floats  # of each of those
-    clades: Ints  # the taxa whose membership the regressions see
+    scope: Scope
     regressions: dict[str, sequence.Regression]  # on the sequence's composition, and on its embedding
     forests: dict[Group, trees.Forest]  # for each group in which a practice protein gained a term
     kernels: dict[Group, profile.Kernel]
 
 
 def train(task: Task, without: tuple[str, ...], embeddings: str, search: str) -> Model:
+    """Learn from the task's training data. Its targets play no part."""
     log.info("Training stack. This is done once, and takes up to a minute or two.")
     common = common_terms(task)
-    model = Model(
-        without=without,
-        embeddings=embeddings,
-        common=common,
-        frequency=task.frequency[common],
-        clades=np.zeros(0, int) if "species" in without else clades.large_clades(task),
-        regressions={},
-        forests={},
-        kernels={},
-    )
-    practice, unseen = practice_rows(task), {}
-    memberships = clades.membership(task.taxa[task.training_rows], model["clades"])
+    large = np.zeros(0, int) if "species" in without else clades.large_clades(task)
+    scope = Scope(terms=common, frequency=task.frequency[common], clades=large)
+    model = Model(without=without, embeddings=embeddings, scope=scope, regressions={}, forests={}, kernels={})
+
+    practice = practice_rows(task)
+    memberships = clades.membership(task.taxa[task.training_rows], large)
+    unseen = {}  # what the regressions would say of each practice protein if they had not learned from it
     for kind, measures in _descriptions(task, model, task.training_rows):
         model["regressions"][kind], unseen[kind] = sequence.fit(task, measures, memberships, common, practice)
 
@@ -61,10 +55,10 @@ def train(task: Task, without: tuple[str, ...], embeddings: str, search: str) ->
     for rehearsal in rehearsals(task):
         rows = np.searchsorted(practice, rehearsal.task.target_rows)
         regressions = {kind: predicted[rows] for kind, predicted in unseen.items()}
-        case = _case(rehearsal.task, model, search, regressions, rehearsal.dated, rehearsal.strangers)
+        dossier = _dossier(rehearsal.task, model, search, regressions, rehearsal.dated, rehearsal.strangers)
         gained = (rehearsal.gains @ by_aspect(task.ontology)).toarray() > 0
         blocks = _blocks(rehearsal.task)
-        for block, table in zip(blocks, in_order(partial(case.candidates, wanted=gained), blocks), strict=True):
+        for block, table in zip(blocks, in_order(partial(dossier.candidates, wanted=gained), blocks), strict=True):
             lessons.add(table, rehearsal.gains[block])
     model["forests"] = lessons.forests()
     if "profile" not in without:
@@ -91,34 +85,37 @@ class Opinions:
 
 def opinions(task: Task, model: Model, search: str) -> Iterator[Opinions]:
     """For each block of targets."""
-    memberships = clades.membership(task.taxa[task.target_rows], model["clades"])
+    common = model["scope"]["terms"]
+    memberships = clades.membership(task.taxa[task.target_rows], model["scope"]["clades"])
     regressions = {
         kind: sequence.predict(model["regressions"][kind], measures, memberships)
         for kind, measures in _descriptions(task, model, task.target_rows)
     }
     everyone = np.ones(len(task.target_rows), bool)
-    case = _case(task, model, search, regressions, dated=everyone, strangers=~everyone)
+    dossier = _dossier(task, model, search, regressions, dated=everyone, strangers=~everyone)
 
     def of_block(block: slice) -> Opinions:
-        table = case.candidates(block)
-        of_trees = np.zeros(len(table.term))
-        predicted = np.full((len(table.profiles), len(model["common"])), np.nan)
+        table = dossier.candidates(block)
+        pairs = table.pairs
+        of_trees = np.zeros(len(pairs.term))
+        predicted = np.full((len(table.profiles), len(common)), np.nan)
         for group, members in groups(table.annotated):
-            in_aspect = task.ontology.aspect_of == group[0]
+            aspect, _ = group
+            in_aspect = task.ontology.aspect_of == aspect
             if group in model["forests"]:
-                ours = members[table.target] & in_aspect[table.term]
+                ours = members[pairs.target] & in_aspect[pairs.term]
                 of_trees[ours] = trees.probability(model["forests"][group], table.features[ours])
             if group in model["kernels"] and members.any():
-                places = np.ix_(members, in_aspect[model["common"]])
+                places = np.ix_(members, in_aspect[common])
                 predicted[places] = profile.predict(model["kernels"][group], table.profiles[members])
-        return Opinions(table, of_trees, case.of_common(predicted, table.target, table.term, np.nan).clip(0, 1))
+        return Opinions(table, of_trees, pairs.values_in_table(predicted, common, otherwise=np.nan).clip(0, 1))
 
     return in_order(of_block, _blocks(task))
 
 
 def apply(task: Task, model: Model, search: str) -> csr_array:
     """Probabilities: 1 for a term that the target has already, and for no term less than for a descendant."""
-    scores = vstack([block.table.matrix(block.scores) for block in opinions(task, model, search)], "csr")
+    scores = vstack([block.table.pairs.matrix(block.scores) for block in opinions(task, model, search)], "csr")
     return propagate(task.ontology, scores + task.labels[task.target_rows])
 
 
@@ -127,14 +124,18 @@ def _blocks(task: Task) -> list[slice]:
 
 
 def _descriptions(task: Task, model: Model, rows: Ints) -> Iterator[tuple[str, Floats]]:
+    """For each regression, its kind and its measures of the proteins at `rows`."""
     if "sequence" not in model["without"]:
         yield "sequence", composition.describe(task.sequences(rows))
     if model["embeddings"]:
         yield "embedding", embeddings(task, rows, model["embeddings"])
 
 
-def _case(task: Task, model: Model, search: str, regressions: dict[str, Floats], dated: Mask, strangers: Mask) -> Case:
-    evidence, without = Evidence(task, strangers), model["without"]
+def _dossier(
+    task: Task, model: Model, search: str, regressions: dict[str, Floats], dated: Mask, strangers: Mask
+) -> Dossier:
+    evidence = Evidence(task, strangers)
+    without = model["without"]
     transfers: list[Transfer] = []
     if "homology" not in without:
         transfers += evidence.homology(usable_hits(task, search))
@@ -149,16 +150,4 @@ def _case(task: Task, model: Model, search: str, regressions: dict[str, Floats],
     taxa = np.zeros(len(dated), int) if "species" in without else task.taxa[task.target_rows]
     frequencies = clades.frequencies(task, evidence.carried, taxa)
     known = evidence.carried[task.target_rows]
-    memberships = clades.membership(taxa, model["clades"])
-    return Case(
-        task,
-        known,
-        frequencies,
-        transfers,
-        model["common"],
-        model["frequency"],
-        memberships,
-        regressions,
-        dated,
-        without,
-    )
+    return Dossier(task, model["scope"], known, frequencies, transfers, regressions, dated, without)
