@@ -70,7 +70,7 @@ class Lessons:
 
     def kernels(self) -> dict[Group, profile.Kernel]:
         kernels = {}
-        for group, parts in self._profiles.items():
-            profiles, gains = zip(*parts, strict=True)
+        for group in list(self._profiles):
+            profiles, gains = zip(*self._profiles.pop(group), strict=True)
             kernels[group] = profile.fit(np.vstack(profiles), vstack(gains).toarray())
         return kernels

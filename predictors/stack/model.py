@@ -17,7 +17,7 @@ from cafabench.predictors.stack.candidates import Candidates, Dossier, Scope
 from cafabench.predictors.stack.evidence import Evidence, Transfer, usable_hits
 from cafabench.predictors.stack.labels import by_aspect, common_terms
 from cafabench.predictors.stack.lessons import Group, Lessons, groups
-from cafabench.predictors.stack.rehearsal import practice_rows, rehearsals
+from cafabench.predictors.stack.rehearsal import Rehearsal, practice_rows, rehearsals
 from cafabench.runtime.errors import log
 from cafabench.runtime.threads import in_order
 
@@ -54,16 +54,22 @@ def train(task: Task, without: tuple[str, ...], embeddings: str, search: str) ->
     lessons = Lessons(task, common)
     for rehearsal in rehearsals(task):
         rows = np.searchsorted(practice, rehearsal.task.target_rows)
-        regressions = {kind: predicted[rows] for kind, predicted in unseen.items()}
-        dossier = _dossier(rehearsal.task, model, search, regressions, rehearsal.dated, rehearsal.strangers)
-        gained = (rehearsal.gains @ by_aspect(task.ontology)).toarray() > 0
-        blocks = _blocks(rehearsal.task)
-        for block, table in zip(blocks, in_order(partial(dossier.candidates, wanted=gained), blocks), strict=True):
-            lessons.add(table, rehearsal.gains[block])
+        _rehearse(rehearsal, model, search, {kind: predicted[rows] for kind, predicted in unseen.items()}, lessons)
     model["forests"] = lessons.forests()
     if "profile" not in without:
         model["kernels"] = lessons.kernels()
     return model
+
+
+def _rehearse(
+    rehearsal: Rehearsal, model: Model, search: str, regressions: dict[str, Floats], lessons: Lessons
+) -> None:
+    task = rehearsal.task
+    dossier = _dossier(task, model, search, regressions, rehearsal.dated, rehearsal.strangers)
+    gained = (rehearsal.gains @ by_aspect(task.ontology)).toarray() > 0
+    blocks = _blocks(task)
+    for block, table in zip(blocks, in_order(partial(dossier.candidates, wanted=gained), blocks), strict=True):
+        lessons.add(table, rehearsal.gains[block])
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,9 @@ def fit(inputs: Floats, gains: Floats) -> Kernel:
     similarity = _similarity(inputs, inputs, width)
     similarity[np.diag_indices_from(similarity)] += PENALTY
     means = gains.mean(axis=0, dtype=float)
-    weights = cho_solve(cho_factor(similarity.T, overwrite_a=True, check_finite=False), gains - means)
+    # In LAPACK's order, so that neither matrix is copied.
+    factor = cho_factor(similarity.T, overwrite_a=True, check_finite=False)
+    weights = cho_solve(factor, np.subtract(gains, means, order="F"), overwrite_b=True, check_finite=False)
     return Kernel(inputs=inputs, width=width, means=means, weights=weights.astype(np.float32))
 
 
