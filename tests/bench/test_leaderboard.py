@@ -1,9 +1,12 @@
 """A leaderboard grows, and loses or mixes nothing."""
 
+import errno
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import boards
 import numpy as np
@@ -191,6 +194,23 @@ def test_a_damaged_leaderboard_is_refused_and_left_alone(run, given, tmp_path, n
     with pytest.raises(InputError, match=message):
         run(given["weak"])
     assert boards.contents(tmp_path / "toy") == before
+
+
+def test_a_full_disk_leaves_the_earlier_leaderboard_whole(run, given, tmp_path, monkeypatch):
+    run(given["weak"])
+    before = {path: path.read_bytes() for path in tmp_path.glob("toy/*")}
+    write = Path.write_text
+
+    def no_room(path, text, **options):
+        if path.name != "index.html":
+            return write(path, text, **options)
+        write(path, text[:10], **options)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(Path, "write_text", no_room)
+    with pytest.raises(OSError, match="No space"):
+        run(given["good"])
+    assert before and {path: path.read_bytes() for path in tmp_path.glob("toy/*")} == before
 
 
 def test_removing_rows_deletes_nothing_else(run, given, tmp_path):
