@@ -41,7 +41,8 @@ def draw_neighbourhood(path: Path, title: str, task: Task, partners: Mapping[int
             panel.plot(*ends, _DASHES[kind], color="#999999", linewidth=0.7, label=kind)
         for protein, (x, y) in place.items():
             series, label = (1, "predicted") if protein in partners else (0, "annotated")
-            panel.plot(x, y, **style(series) | {"linestyle": ""}, label=label)
+            look = style(series)
+            panel.plot(x, y, linestyle="", color=look["color"], marker=look["marker"], label=label)
             name = task.protein_table["name"][protein].as_py() or task.proteins[protein]
             panel.annotate(name, (x, y), (0, 4), textcoords="offset points", ha="center", fontsize=6)
         panel.set_axis_off()
