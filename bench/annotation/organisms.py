@@ -52,12 +52,13 @@ def refuse_foreign(task: Task, taxa: Ints, split_name: str) -> None:
 
 
 def inferred_domains(task: Task, hits: Hits) -> Ints:
-    """The domain of each target, judged by its best hit and by the other targets, or UNKNOWN.
+    """The domain of each target, judged by its best hit of known domain and by the other targets, or UNKNOWN.
 
     A close hit settles it. A distant hit is believed unless a clear majority of the targets contradicts it, and that
     majority also stands in for a missing hit. Where the training data lacks bacteria or eukaryotes, every hit leads to
     the same domain, so only close ones count.
     """
+    hits = hits.where(domains(task.taxa)[hits.protein] != UNKNOWN)
     best = hits.where(np.diff(hits.query, prepend=-1) > 0)
     own = np.full(hits.shape[0], UNKNOWN)
     settled = np.zeros(hits.shape[0], bool)
