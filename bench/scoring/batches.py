@@ -96,7 +96,7 @@ class Batches:
                 f"The evaluator has {len(ids):,} rows, and this batch needs rows {given.min():,} to {given.max():,}. "
                 "Call `compute` or `reset` between epochs."
             )
-        return [ids[position] for position in given]
+        return [str(ids[position]) for position in given]
 
 
 def _proteins_of(reading: Reading) -> Ints:
