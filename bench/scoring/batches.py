@@ -85,7 +85,7 @@ class Batches:
         else:
             given = as_array(rows if hasattr(rows, "__array__") else list(rows))
         if given.dtype.kind not in "iu":
-            return given.tolist()
+            return list(map(str, given))
         ids = self.reference.rows
         if not isinstance(ids, list):
             raise InputError("Name a batch's proteins with rows= (ids), or give the evaluator rows= when you build it.")
