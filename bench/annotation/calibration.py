@@ -83,7 +83,7 @@ def _remembered_counts(annotator: Annotator) -> dict[str, tuple[Ints, Ints]]:
         frozen = validation.manifest["searches"]
         # Another program's scores differ little, and its search might take an hour.
         if method.search and method.search not in frozen and "diamond" in frozen:
-            stand_in = replace(method, chosen=method.chosen | {"search": "diamond"})
+            stand_in = replace(method, chosen={**method.chosen, "search": "diamond"})
             return counts_on(replace(annotator, method=stand_in), validation)
         return counts_on(annotator, validation)
 
