@@ -1,9 +1,9 @@
 """A short pass through every library that we depend on. `.ci/smoke` runs it at their lowest and newest versions."""
 
 import gzip
+import importlib.util
 import json
 
-import cooler
 import pandas as pd
 import pytest
 import world
@@ -57,7 +57,10 @@ def test_each_kind_of_table_is_read(files, tmp_path, name):
     assert scores["fmax"].tolist() == [1, 1, 1]
 
 
+@pytest.mark.skipif(not importlib.util.find_spec("cooler"), reason="the extra `hic` is not installed")
 def test_a_cool_file_is_read(tmp_path):
+    import cooler
+
     bins = pd.DataFrame({"chrom": ["chr1", "chr1"], "start": [0, 100], "end": [100, 200]})
     cooler.create_cooler(str(tmp_path / "a.cool"), bins, pd.DataFrame({"bin1_id": [0], "bin2_id": [1], "count": [9]}))
     genes = world.tsv(tmp_path / "genes.bed", [(1, 0, 20, "A"), (1, 120, 190, "B")])

@@ -59,8 +59,6 @@ def inputs(request, tmp_path_factory):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_command(command, inputs, tmp_path, name):
-    if (name, inputs.name) == ("study-smiss", "tenfold"):
-        pytest.skip("its uncut predictions do not fit in 24 GB")
     arguments = shlex.split(COMMANDS[name].format(out=shlex.quote(str(tmp_path / "out"))))
     command(*arguments, cwd=inputs, BENCH_RESULTS=tmp_path / "cache", BENCH_CACHE=tmp_path / "cache")
     shutil.rmtree(tmp_path)
