@@ -117,7 +117,7 @@ def _phmmer(program: Program, folder: Path, queries: Path, threads: int) -> Iter
     with easel.SequenceFile(folder / "db.fasta", "fasta", digital=True, alphabet=amino) as file:
         database = easel.DigitalSequenceBlock(amino, file)
     with easel.SequenceFile(queries, "fasta", digital=True, alphabet=amino) as file:
-        sequences = list(file)
+        sequences: list[easel.DigitalSequence[easel.Alphabet]] = list(file)
     for query in sequences:
         hits = plan7.Pipeline(amino, E=MAX_EVALUE).search_seq(query, database)
         for hit in [hit for hit in hits.reported if len(hit.domains)][:MAX_HITS]:
