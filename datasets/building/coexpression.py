@@ -13,7 +13,7 @@ MAX_GENES = 200_000
 
 def coexpressed(genes: Sequence[str], values: Floats, top: int = TOP_PAIRS) -> Pairs:
     first, second = most_correlated(values, top)
-    return Pairs([[genes[at] for at in first]], [[genes[at] for at in second]])
+    return Pairs([[genes[row] for row in first]], [[genes[row] for row in second]])
 
 
 def most_correlated(values: Floats, top: int) -> tuple[Ints, Ints]:
