@@ -112,12 +112,12 @@ def _no_index(folder: Path) -> None:
 def _phmmer(program: Program, folder: Path, queries: Path, threads: int) -> Iterator[Alignment]:
     from pyhmmer import easel, plan7
 
-    amino = easel.Alphabet.amino()
+    amino: easel.Alphabet = easel.Alphabet.amino()
 
     with easel.SequenceFile(folder / "db.fasta", "fasta", digital=True, alphabet=amino) as file:
         database = easel.DigitalSequenceBlock(amino, file)
     with easel.SequenceFile(queries, "fasta", digital=True, alphabet=amino) as file:
-        sequences: list[easel.DigitalSequence[easel.Alphabet]] = list(file)
+        sequences = list(file)
     for query in sequences:
         hits = plan7.Pipeline(amino, E=MAX_EVALUE).search_seq(query, database)
         for hit in [hit for hit in hits.reported if len(hit.domains)][:MAX_HITS]:
