@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from threading import Thread
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
@@ -104,14 +103,14 @@ def cafaeval(
     """Take cafaeval's arguments, and write its files."""
     log.setLevel(log_level.upper())
     _start_blas_on_one_thread()
-    from cafabench.scoring.cafaeval import evaluate, load_engine, write
     from cafabench.scoring.reference import Reference
 
-    Thread(target=load_engine).start()
     reference = Reference.of(
         obo_file, gt_file, ia=ia, known=known, terms=toi, protocol="cafaeval",
         roots=not no_orphans, norm=norm, propagation=prop, step=th_step, max_terms=max_terms,
     )  # fmt: skip
+    from cafabench.scoring.cafaeval import evaluate, write
+
     if not (tables := evaluate(reference, pred_dir, threads or None)):
         raise InputError(f"No prediction in {pred_dir} passes a threshold, so there is nothing to write.")
     write(tables, out_dir, th_step)

@@ -37,14 +37,6 @@ def _columns(curve: Curve) -> dict[str, Floats]:
     }
 
 
-def load_engine() -> None:
-    """Start the compiler, which takes half of a command's time. Another thread can read the inputs meanwhile."""
-    from cafabench.metrics.rows import group
-
-    nothing = np.empty(0, np.int32)
-    group([(nothing, nothing, np.empty(0))], 1, nothing, 1)
-
-
 def evaluate(reference: Reference, folder: Path, jobs: int | None = None) -> Tables:
     ontology, tables = reference.ontology, {}
     files = {"_".join(path.relative_to(folder).parts): path for path in files_in(folder)}
