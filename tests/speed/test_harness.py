@@ -33,6 +33,10 @@ def test_all_with_an_empty_cache(command, tmp_path_factory):
     command("run", "--all", BENCH_CACHE=tmp_path_factory.getbasetemp() / "all")
 
 
+def test_all_on_lafa(command, shared, tmp_path):
+    command("run", "--all", "--split", "lafa", BENCH_CACHE=tmp_path / "cache", PATH="")
+
+
 def test_all_with_a_warm_cache(command, tmp_path, tmp_path_factory):
     cache = tmp_path_factory.getbasetemp() / "all"
     measure(BENCH, "run", "--all", cwd=tmp_path, BENCH_CACHE=cache)
@@ -113,7 +117,15 @@ def test_building_from_16_million_gaf_rows(command, shared, tmp_path):
     assert gzip.decompress(release).count(b"\n") > 1_600_000
     (tmp_path / "large.gaf.gz").write_bytes(release * 10)
     inputs = ["--ontology", shared / "open/ontology/go-2019-01-27.obo.xz", "--annotations", "large.gaf.gz"]
-    command("split", "build", "random", "s", *inputs, "--sequences", *(shared / "open/sequences").glob("swissprot*"))
+    command(
+        "split",
+        "build",
+        "random",
+        "s",
+        *inputs,
+        "--sequences",
+        shared / "open/sequences/swissprot-2014-01-subset.fasta.xz",
+    )
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
