@@ -9,12 +9,11 @@ import pyarrow as pa
 
 from cafabench.datasets.building.writing import refuse_existing
 from cafabench.datasets.manifest import SUBSETS
+from cafabench.datasets.ontology import GAF_ASPECTS
 from cafabench.datasets.search.shards import ShardHeader, sequence_key
 from cafabench.datasets.split import Split
 from cafabench.datasets.task import Task
 from cafabench.runtime.files import atomic
-
-_GAF_ASPECTS = {"MF": ("F", "enables"), "BP": ("P", "involved_in"), "CC": ("C", "located_in")}
 
 
 def export(split: Split, folder: Path) -> None:
@@ -76,7 +75,7 @@ def _write_gaf(task: Task, path: Path) -> None:
     """GAF 2.2. A split keeps no references, and an annotation without a code or date gets EXP and 1970-01-01."""
     rows = task.training_table.to_pandas()
     ids = np.array(task.proteins, object)[rows["protein"]]
-    kinds = np.array([_GAF_ASPECTS.get(aspect, (aspect, "")) for aspect in task.ontology.aspects], object)
+    kinds = np.array([GAF_ASPECTS.get(aspect, (aspect, "")) for aspect in task.ontology.aspects], object)
     aspect, relation = kinds[task.ontology.aspect_of[rows["term"]]].T
     columns = {
         "database": "UniProtKB",

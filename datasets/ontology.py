@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 GO_ASPECTS = {"molecular_function": "MF", "biological_process": "BP", "cellular_component": "CC"}
+GAF_ASPECTS = {"MF": ("F", "enables"), "BP": ("P", "involved_in"), "CC": ("C", "located_in")}
+"""Each aspect's letter in a GAF, and its usual relation there."""
 SCHEMA = pa.schema(
     {
         "term": pa.string(),

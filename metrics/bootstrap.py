@@ -61,11 +61,6 @@ class Resampling:
         families = np.arange(len(split.proteins)) if split.families is None else split.families
         return cls.of(families, count, seed, split.target_rows())
 
-    @property
-    def by_family(self) -> bool:
-        """Whether any two proteins are drawn together."""
-        return self.families < int(np.count_nonzero(self.family_of >= 0))
-
     def for_proteins(self, rows: Ints) -> Resampling:
         """The same draws, for an evaluator whose proteins are those at `rows`."""
         return replace(self, family_of=self.family_of[rows])

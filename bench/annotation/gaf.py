@@ -6,11 +6,10 @@ from datetime import date
 
 import cafabench
 from cafabench.annotation.annotations import Annotations
-from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.ontology import GAF_ASPECTS, Ontology
 from cafabench.report.tables import cell_text
 from cafabench.runtime.errors import InputError
 
-_ASPECTS = {"MF": ("F", "enables"), "BP": ("P", "involved_in"), "CC": ("C", "located_in")}
 _COMPLEX = "GO:0032991"
 _BARRED = ("GO:0005488", "GO:0005515")  # GO takes no electronic annotation to "binding" or "protein binding" itself
 _UNIDENTIFIED = 32644  # NCBI's taxon for an unknown organism
@@ -19,7 +18,7 @@ _UNIPROT = re.compile(r"([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})
 
 def gaf(annotations: Annotations) -> Iterator[str]:
     """Every row has the evidence code IEA, and names the hit that has the term under With/From."""
-    if not annotations.ontology.aspects.keys() <= _ASPECTS.keys():
+    if not annotations.ontology.aspects.keys() <= GAF_ASPECTS.keys():
         raise InputError("A GAF holds only the three aspects of GO. Choose another format, such as tsv.")
     today = date.today()
     complexes = _complexes(annotations.ontology)
@@ -32,7 +31,7 @@ def gaf(annotations: Annotations) -> Iterator[str]:
         columns = (rows[name].to_pylist() for name in ("protein", "aspect", "term", "hit", "taxon"))
         lines = []
         for protein, aspect, term, hit, taxon in zip(*columns, strict=True):
-            letter, relation = _ASPECTS[aspect]
+            letter, relation = GAF_ASPECTS[aspect]
             relation = "part_of" if term in complexes else relation
             source = f"{_database(hit)}:{hit}" if hit and hit != protein else ""
             annotation = [_database(protein), protein, protein, relation, term, reference, "IEA", source, letter]
