@@ -66,6 +66,7 @@ class Parser:
             raise _Irregular  # a comment may have as many fields as a row
 
         skipped = []
+        has_quotes, is_ascii = b'"' in block, block.isascii()  # Arrow is quicker if it need not look for either
 
         def misfit(row: csv.InvalidRow) -> str:
             skipped.append(row.text)
@@ -79,15 +80,16 @@ class Parser:
             csv.ReadOptions(
                 column_names=list(map(str, range(len(first)))), use_threads=False, block_size=len(block) + 1
             ),
-            csv.ParseOptions(delimiter=delimiter, invalid_row_handler=misfit),
+            csv.ParseOptions(delimiter=delimiter, quote_char=has_quotes and '"', invalid_row_handler=misfit),
             csv.ConvertOptions(
                 column_types={str(position): kind for position, kind in types.items()},
                 include_columns=list(map(str, types)),
                 null_values=MISSING if any(column.blank and column.bounds for column in layout.places) else [],
                 decimal_point="," if comma else ".",
+                check_utf8=not is_ascii,
             ),
         )
-        if b'"' in block and len(table) + len(skipped) < len(block.splitlines()):
+        if has_quotes and len(table) + len(skipped) < len(block.splitlines()):
             raise _Irregular  # a stray quote swallows the lines after it
         if not len(table):
             raise _Irregular
@@ -95,7 +97,7 @@ class Parser:
         fields = dict(zip(types, map(contiguous, table.columns), strict=True))
         for position in unread:
             layout.refuse_unexpected(position, fields[position])
-        padded = not block.isascii() or any(pad in block for pad in (b" ", b"\t") if pad != delimiter.encode())
+        padded = not is_ascii or any(pad in block for pad in (b" ", b"\t") if pad != delimiter.encode())
         for position, column in layout.column_at.items():
             if column.integer:
                 fields[position] = fields[position].cast(pa.float64())
@@ -229,5 +231,5 @@ def _type_of(column: Column) -> pa.DataType:
 
 def count_lines(block: bytes) -> int:
     newline = ord("\n" if b"\n" in block else "\r")
-    pieces = np.array_split(np.frombuffer(block, np.uint8), 1 + len(block) // (1 << 16))  # which stay in the cache
+    pieces = np.array_split(np.frombuffer(block, np.uint8), 1 + len(block) // (1 << 19))  # which stay in the cache
     return sum(int(np.count_nonzero(piece == newline)) for piece in pieces)
