@@ -1,7 +1,7 @@
 """Areas under curves, from exact scores: precision-recall over all pairs, and ROC for each term.
 
 Both need only the true pairs' scores, and how many false pairs fall between them. The sweep finds the first; a second
-pass counts the rest, so the propagated predictions are never held in memory. A pair without a score has score 0.
+pass counts the pairs, so the propagated predictions are never held in memory. A pair without a score has score 0.
 """
 
 from dataclasses import dataclass
@@ -11,8 +11,9 @@ import numpy as np
 from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import PLAIN, WEIGHTED, Ranking
-from cafabench.metrics.pair_counts import ABOVE, TIED, PairCounts, TrueScores, count_pairs
-from cafabench.metrics.rows import Predicted
+from cafabench.metrics.pair_counts import ABOVE, TIED, TRUE, TrueScores, count_pairs
+from cafabench.metrics.rows import Predicted, Rows
+from cafabench.runtime.compiled import compiled
 
 MIN_POSITIVES = 10
 
@@ -39,40 +40,57 @@ def areas(
     positives, negatives = _class_sizes(benchmark, benchmark.included[:, PLAIN])
     rated = (positives >= least) & (negatives > 0)
     among = TrueScores.of(benchmark.truth.terms, true_scores, rated)
-    true, false = count_pairs(benchmark, predicted, true_scores, among, jobs)
+    counts = count_pairs(benchmark, predicted, among, jobs)
 
-    _, weighed_negatives = _class_sizes(benchmark, benchmark.protein_weights[:, PLAIN])
+    weighed = (sizes[rated] for sizes in _class_sizes(benchmark, benchmark.protein_weights[:, PLAIN]))
     term_auc = np.full(len(rated), np.nan)
-    term_auc[rated] = _roc_areas(among.list_of_entry, true, false, weighed_negatives[rated])
-    plain, weighted = (_ranking(benchmark, true, false, kind) for kind in (PLAIN, WEIGHTED))
+    term_auc[rated] = _roc_areas(counts.by_term, among.term_starts, *weighed)
+    plain, weighted = (_ranking(benchmark, counts.pooled[..., kind], kind) for kind in (PLAIN, WEIGHTED))
     return Areas(plain, weighted, positives.astype(int), negatives.astype(int), term_auc)
 
 
 def _class_sizes(benchmark: Benchmark, weights: Floats | Mask) -> tuple[Floats, Floats]:
     """For each scored term, the summed `weights` of the proteins of which it is true, and neither true nor known."""
     scored = benchmark.term_weights[:, PLAIN] > 0
-    true, known = (
-        np.bincount(rows.terms, np.repeat(weights, np.diff(rows.start)), len(scored))
-        for rows in (benchmark.truth, benchmark.known)
-    )
+    true, known = (_carriers(rows, weights.astype(float), len(scored)) for rows in (benchmark.truth, benchmark.known))
     return np.where(scored, true, 0), np.where(scored, weights.sum() - true - known, 0)
 
 
-def _ranking(benchmark: Benchmark, true: PairCounts, false: PairCounts, kind: int) -> Ranking:
-    false_reaching = _from_the_top(false.pooled[:, kind])
-    false_reaching[0] = (benchmark.protein_weights[:, kind] * benchmark.false_sizes[:, kind]).sum()  # all reach 0
-    return Ranking(_from_the_top(true.pooled[:, kind]), false_reaching)
+@compiled
+def _carriers(rows: Rows, weights: Floats, size: int) -> Floats:
+    """For each of `size` terms, the summed `weights` of the proteins that have it."""
+    start, terms, _ = rows
+    sums = np.zeros(size)
+    for protein, weight in enumerate(weights):
+        for term in terms[start[protein] : start[protein + 1]]:
+            sums[term] += weight
+    return sums
 
 
-def _roc_areas(list_of_entry: Ints, true: PairCounts, false: PairCounts, negatives: Floats) -> Floats:
-    """For each rated term, the chance that a positive scores higher than a negative. Ties count half."""
-    first_entry = np.flatnonzero(np.diff(list_of_entry, prepend=-1))
-    positives, above, tied = true.by_term[:, TIED], false.by_term[:, ABOVE], false.by_term[:, TIED].copy()
-    tied[first_entry] = negatives - np.bincount(list_of_entry, above + tied)  # those without a score tie with 0
-    in_earlier_entries = np.cumsum(above + tied) - (above + tied)
-    lower = in_earlier_entries - in_earlier_entries[first_entry][list_of_entry]
-    outranked = np.bincount(list_of_entry, positives * (lower + tied / 2))
-    return outranked / (np.bincount(list_of_entry, positives) * negatives)
+def _ranking(benchmark: Benchmark, counts: Floats, kind: int) -> Ranking:
+    """`counts` is scores by standings. Every pair reaches the first score, 0, also those that were not counted."""
+    true, false = _from_the_top(counts[:, TRUE]), _from_the_top(counts[:, TIED] + counts[:, ABOVE])
+    weights = benchmark.protein_weights[:, kind]
+    true[0] = (weights * benchmark.truth_sizes[:, kind]).sum()
+    false[0] = (weights * benchmark.false_sizes[:, kind]).sum()
+    return Ranking(true, false)
+
+
+def _roc_areas(counts: Floats, starts: Ints, positives: Floats, negatives: Floats) -> Floats:
+    """For each rated term, the chance that a positive scores higher than a negative. Ties count half.
+
+    `counts` is scores by standings. A term's scores begin at one of `starts`, with 0.
+    """
+
+    def by_term(values: Floats) -> Floats:
+        return np.add.reduceat(values, starts)
+
+    true, tied, above = counts[:, TRUE], counts[:, TIED], counts[:, ABOVE]
+    true[starts] = positives - by_term(true)  # those without a score have 0
+    tied[starts] = negatives - by_term(tied + above)
+    earlier = np.cumsum(tied + above) - (tied + above)
+    lower = earlier - np.repeat(earlier[starts], np.diff(starts, append=len(counts)))
+    return by_term(true * (lower + tied / 2)) / (positives * negatives)
 
 
 def _from_the_top(counts: Floats) -> Floats:

@@ -15,6 +15,7 @@ from cafabench.metrics.curves import PLAIN, WEIGHTED
 from cafabench.metrics.propagation import Graph, propagate_rows
 from cafabench.metrics.protocols import ALL, Protocol
 from cafabench.metrics.rows import Rows, group
+from cafabench.runtime.compiled import compiled
 
 Pairs = tuple[Ints, Ints]
 """Proteins and terms."""
@@ -82,10 +83,16 @@ class Benchmark:
         return replace(self, families=families)
 
 
+@compiled
 def sizes(rows: Rows, term_weights: Floats) -> Floats:
     """Proteins by two: the summed weights of each protein's terms."""
-    protein, count = rows.proteins(), rows.protein_count
-    return np.stack([np.bincount(protein, weights[rows.terms], count) for weights in term_weights.T], 1, dtype=float)
+    start, terms, _ = rows
+    sums = np.zeros((len(start) - 1, 2))
+    for protein in range(len(sums)):
+        for term in terms[start[protein] : start[protein + 1]]:
+            sums[protein, PLAIN] += term_weights[term, PLAIN]
+            sums[protein, WEIGHTED] += term_weights[term, WEIGHTED]
+    return sums
 
 
 def parts_of(ontology: Ontology, protocol: Protocol) -> tuple[Ints, int]:

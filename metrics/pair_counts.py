@@ -1,4 +1,9 @@
-"""Counting pairs of a protein and a term by where their scores stand among those of the true pairs."""
+"""Counting pairs of a protein and a term by where their scores stand among those of the true pairs.
+
+The pairs are counted twice: all together for AUPR, and term by term for AUC. The terms' counts outgrow the processor's
+caches, so they are not looked up pair by pair. Each pair becomes one number, its *key*, which orders pairs by term and
+then by score. A batch of keys is sorted, and then counted in one pass along the true pairs' keys.
+"""
 
 from __future__ import annotations
 
@@ -10,36 +15,45 @@ from cafabench.datasets.arrays import Floats, Ints, Mask
 from cafabench.metrics.benchmark import Benchmark
 from cafabench.metrics.curves import PLAIN, WEIGHTED
 from cafabench.metrics.propagation import Graph, Workspace, propagate_protein
-from cafabench.metrics.ranks import SortedScores, bucket_of, rank, rank_between, ranks
+from cafabench.metrics.ranks import SortedScores, rank, ranks
 from cafabench.metrics.rows import Predicted
-from cafabench.metrics.sweep import FALSE, AnswerKey, label_terms, thread_shares
+from cafabench.metrics.sweep import FALSE, KNOWN, AnswerKey, label_terms, thread_shares
 from cafabench.runtime.compiled import compiled
 from cafabench.runtime.threads import in_order
 
-ABOVE, TIED = range(2)
-_UNRATED = -1
+TRUE, TIED, ABOVE = range(3)
+"""A pair's standing at the highest true score that it reaches: it is true, false with that score, or false above it."""
+
+_STANDINGS = 3
+_BATCH = 1 << 22  # keys
 
 
 class TrueScores(NamedTuple):
-    """The distinct scores of the true pairs: all together, and in a list for each rated term."""
+    """The distinct scores of the true pairs, and 0: all together, and for each rated term.
+
+    A pair's key is its term's `first_key`, plus 3 times its score's place in `pooled`, plus its standing.
+    """
 
     pooled: SortedScores
-    by_term: SortedScores  # every list begins with 0
-    list_of_term: Ints
-    list_of_entry: Ints  # for each score in `by_term`
+    first_key: Ints  # for each term; negative if it is not rated
+    keys: Ints  # of each rated term's scores, ascending; then one that is above every pair's
 
     @classmethod
     def of(cls, terms: Ints, scores: Floats, rated: Mask) -> TrueScores:
         """From the term and the score of each true pair."""
         distinct = np.union1d(np.unique(scores), [0])
-        pooled = SortedScores.single(distinct)
-        list_of_term = np.where(rated, np.cumsum(rated) - 1, _UNRATED)
-        # A list and a place in `distinct` make one number, so that one sort orders both.
-        keys = (list_of_term * len(distinct) - 1)[terms] + ranks(pooled, scores)
-        keys = _distinct(np.concatenate([_distinct(keys), np.arange(rated.sum()) * len(distinct)]))
-        list_of_entry, place = np.divmod(keys[keys >= 0], len(distinct))
-        by_term = SortedScores.of(distinct[place], np.bincount(list_of_entry), least_buckets=64)
-        return cls(pooled, by_term, list_of_term.astype(np.int32), list_of_entry)
+        pooled = SortedScores.of(distinct)
+        keys_of_a_term = _STANDINGS * len(distinct)
+        first_key = np.where(rated, np.cumsum(rated) - 1, -1) * keys_of_a_term
+        of_pairs = _distinct(first_key[terms] + _STANDINGS * (ranks(pooled, scores) - 1))
+        keys = _distinct(np.concatenate([of_pairs[of_pairs >= 0], np.arange(rated.sum() + 1) * keys_of_a_term]))
+        # Short keys sort twice as fast.
+        return cls(pooled, first_key, keys.astype(np.promote_types(np.uint32, np.min_scalar_type(keys[-1]))))
+
+    @property
+    def term_starts(self) -> Ints:
+        """For each rated term, the place in `keys` of its score 0."""
+        return np.searchsorted(self.keys, self.first_key[self.first_key >= 0])
 
 
 def _distinct(keys: Ints) -> Ints:
@@ -51,103 +65,87 @@ def _distinct(keys: Ints) -> Ints:
 class PairCounts(NamedTuple):
     """Pairs, each counted at the highest of the `TrueScores` that it reaches."""
 
-    pooled: Floats  # scores by PLAIN and WEIGHTED
-    by_term: Floats  # scores by ABOVE and TIED
+    pooled: Floats  # scores, by standing, by PLAIN and WEIGHTED
+    by_term: Floats  # keys by standing
 
     @classmethod
     def empty(cls, among: TrueScores) -> PairCounts:
-        return cls(np.zeros((len(among.pooled.scores) - 1, 2)), np.zeros((len(among.list_of_entry), 2)))
+        pooled = np.zeros((len(among.pooled.scores) - 1, _STANDINGS, 2))
+        return cls(pooled, np.zeros((len(among.keys) - 1, _STANDINGS)))
 
 
-def count_pairs(
-    benchmark: Benchmark, predicted: Predicted, true_scores: Floats, among: TrueScores, jobs: int | None
-) -> tuple[PairCounts, PairCounts]:
-    """The counts of the true pairs, and of the false pairs that have a score."""
-    key = AnswerKey.of(benchmark)
+def count_pairs(benchmark: Benchmark, predicted: Predicted, among: TrueScores, jobs: int | None) -> PairCounts:
+    """The counts of the pairs that have a score."""
+    graph, answers, members = benchmark.graph, AnswerKey.of(benchmark), benchmark.members
+    weights = benchmark.protein_weights[:, PLAIN]
 
-    def count(members: Ints) -> tuple[PairCounts, PairCounts]:
-        true, false = PairCounts.empty(among), PairCounts.empty(among)
-        workspace = Workspace.of(benchmark.graph)
-        labels, ranges = np.full(len(workspace.own), FALSE), np.empty((len(workspace.own), 2), np.uint32)
-        _count(benchmark.graph, predicted, members, key, true_scores, among, workspace, labels, ranges, true, false)
-        return true, false
+    def count(share: Ints) -> PairCounts:
+        counts, workspace = PairCounts.empty(among), Workspace.of(graph)
+        labels = np.full(len(workspace.own), FALSE)
+        keys = np.empty(_BATCH + len(labels), among.keys.dtype)
+        for weight in np.unique(weights[share]):  # a key does not say whose it is
+            waiting = share[weights[share] == weight]
+            while len(waiting):
+                done, filled = _list_pairs(
+                    graph, predicted, waiting, answers, among, workspace, labels, counts.pooled, keys
+                )
+                keys[:filled].sort()
+                _count_sorted(keys[:filled], among.keys, weight, counts.by_term)
+                waiting = waiting[done:]
+        return counts
 
-    shares = thread_shares(benchmark.members, jobs, len(among.pooled.scores) + len(among.list_of_entry) > 100_000)
-    true, false = zip(*in_order(count, shares, jobs), strict=True)
-    return _total(true), _total(false)
-
-
-def _total(shares: tuple[PairCounts, ...]) -> PairCounts:
-    return PairCounts(*(sum(arrays[1:], arrays[0]) for arrays in zip(*shares, strict=True)))
+    shares = thread_shares(members, jobs, len(among.pooled.scores) + len(among.keys) > 100_000)
+    total, *others = in_order(count, shares, jobs)
+    for pooled, by_term in others:
+        total.pooled[:] += pooled
+        total.by_term[:] += by_term
+    return total
 
 
 @compiled
-def _count(
+def _list_pairs(
     graph: Graph,
     predicted: Predicted,
-    members: Ints,
-    key: AnswerKey,
-    true_scores: Floats,
+    proteins: Ints,
+    answers: AnswerKey,
     among: TrueScores,
     workspace: Workspace,
     labels: Ints,
-    ranges: Ints,
-    true: PairCounts,
-    false: PairCounts,
-) -> None:
-    terms, scores = workspace.terms, workspace.scores
-    for protein in members:
-        count = propagate_protein(graph, predicted, protein, workspace)
-        label_terms(key, protein, labels, False)
-        kept = np.uint64(0)
-        for i in range(count):
-            term = terms[kept] = terms[i]
-            scores[kept] = scores[i]
-            kept += np.uint64(labels[term] == FALSE)
-        label_terms(key, protein, labels, True)
-        _add(terms, scores, kept, key.term_weights, key.protein_weights[protein], among, ranges, false)
+    pooled: Floats,
+    keys: Ints,
+) -> tuple[int, int]:
+    """Add the proteins' pairs to `pooled`, and put those of rated terms into `keys`, until another might not fit.
 
-        count = np.uint64(0)
-        for i in range(key.truth.start[protein], key.truth.start[protein + 1]):
-            terms[count] = key.truth.terms[i]
-            scores[count] = true_scores[i]
-            count += np.uint64(1)
-        _add(terms, scores, count, key.term_weights, key.protein_weights[protein], among, ranges, true)
+    Returns how many proteins that took, and how many keys they gave.
+    """
+    listed, bucket_start = among.pooled
+    first_key, term_weights = among.first_key, answers.term_weights
+    terms, scores = workspace.terms, workspace.scores
+    filled = np.uint64(0)
+    for position, protein in enumerate(proteins):
+        if np.int64(filled) + len(labels) > len(keys):
+            return position, np.int64(filled)
+        plain, weighted = answers.protein_weights[protein, PLAIN], answers.protein_weights[protein, WEIGHTED]
+        count = propagate_protein(graph, predicted, protein, workspace)
+        label_terms(answers, protein, labels, False)
+        for i in range(count):
+            term, score = terms[i], scores[i]
+            if labels[term] != KNOWN:
+                place = rank(listed, bucket_start, score) - np.uint64(1)
+                standing = np.uint64(TIED + (score > listed[place]) if labels[term] == FALSE else TRUE)
+                pooled[place, standing, PLAIN] += plain * term_weights[term, PLAIN]
+                pooled[place, standing, WEIGHTED] += weighted * term_weights[term, WEIGHTED]
+                keys[filled] = first_key[term] + _STANDINGS * np.int64(place) + np.int64(standing)
+                filled += np.uint64(first_key[term] >= 0)  # without a branch, which the processor could not foresee
+        label_terms(answers, protein, labels, True)
+    return len(proteins), np.int64(filled)
 
 
 @compiled
-def _add(
-    terms: Ints,
-    scores: Floats,
-    count: np.uint64,
-    term_weights: Floats,
-    weights: Floats,
-    among: TrueScores,
-    ranges: Ints,
-    counts: PairCounts,
-) -> None:
-    """Add the first `count` pairs of a protein that has `weights`. This overwrites `terms` and `scores`."""
-    pooled, by_term = counts
-    plain, weighted = weights[PLAIN], weights[WEIGHTED]
-    listed, first_bucket, bucket_start = among.pooled
-    list_of_term = among.list_of_term
-    rated = np.uint64(0)
-    for i in range(count):
-        term, score = terms[i], scores[i]
-        entry = rank(listed, first_bucket, bucket_start, 0, score) - np.uint64(1)
-        pooled[entry, PLAIN] += plain * term_weights[term, PLAIN]
-        pooled[entry, WEIGHTED] += weighted * term_weights[term, WEIGHTED]
-        terms[rated] = list_of_term[term]
-        scores[rated] = score
-        rated += np.uint64(list_of_term[term] != _UNRATED)
-
-    # The terms' lists outgrow the processor's caches. Short loops without jumps let it wait for many loads at once.
-    listed, first_bucket, bucket_start = among.by_term
-    for i in range(rated):
-        bucket = bucket_of(first_bucket, terms[i], scores[i])
-        ranges[i, 0] = bucket_start[bucket]
-        ranges[i, 1] = bucket_start[bucket + np.uint64(1)]
-    for i in range(rated):
-        terms[i] = rank_between(listed, np.uint64(ranges[i, 0]), np.uint64(ranges[i, 1]), scores[i]) - np.uint64(1)
-    for i in range(rated):
-        by_term[terms[i], np.uint64(listed[terms[i]] == scores[i])] += plain
+def _count_sorted(keys: Ints, true_keys: Ints, weight: float, by_term: Floats) -> None:
+    """A pair whose key lies beyond the standings of its term's last true score is above that score."""
+    entry = np.uint64(0)
+    for key in keys:
+        while true_keys[entry + np.uint64(1)] <= key:
+            entry += np.uint64(1)
+        by_term[entry, min(np.uint64(key - true_keys[entry]), np.uint64(ABOVE))] += weight

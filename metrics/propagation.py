@@ -69,29 +69,33 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return word(word), generate
 
 
-def _take_scores(rows: Predicted, protein: int, own: Floats, pending: Ints) -> None:
-    """Put a protein's highest score for each term into `own`, and make those terms `pending`."""
+def _take_scores(rows: Predicted, protein: int, own: Floats, pending: Ints) -> np.uint64:
+    """Put a protein's highest score for each term into `own`, make those terms `pending`, and return the first."""
     raise TypeError("Only compiled code can call this.")
 
 
 @overload(_take_scores, strict=False)
-def _take_scores_for(rows: Any, protein: Any, own: Any, pending: Any) -> Callable[..., None]:
+def _take_scores_for(rows: Any, protein: Any, own: Any, pending: Any) -> Callable[..., np.uint64]:
     return _take_sparse if rows.instance_class is Rows else _take_dense
 
 
-def _take_sparse(rows: Rows, protein: int, own: Floats, pending: Ints) -> None:
+def _take_sparse(rows: Rows, protein: int, own: Floats, pending: Ints) -> np.uint64:
     start, terms, scores = rows
+    first = np.uint64(len(own))
     for i in range(np.uint64(start[protein]), np.uint64(start[protein + 1])):
         if scores[i] > 0:
             term = np.uint64(terms[i])
             own[term] = max(own[term], scores[i])
             pending[term // _WORD] |= _ONE << (term % _WORD)
+            first = min(first, term)
+    return first
 
 
-def _take_dense(rows: DenseRows, protein: int, own: Floats, pending: Ints) -> None:
+def _take_dense(rows: DenseRows, protein: int, own: Floats, pending: Ints) -> np.uint64:
     matrix, row_of, columns, terms = rows
+    first = np.uint64(len(own))
     if row_of[protein] < 0:
-        return
+        return first
     scores = matrix[row_of[protein]]
     for i in range(np.uint64(len(columns))):
         score = np.float64(scores[columns[i]])
@@ -99,6 +103,8 @@ def _take_dense(rows: DenseRows, protein: int, own: Floats, pending: Ints) -> No
             term = np.uint64(terms[i])
             own[term] = max(own[term], score)
             pending[term // _WORD] |= _ONE << (term % _WORD)
+            first = min(first, term)
+    return first
 
 
 @compiled
@@ -109,9 +115,9 @@ def propagate_protein(graph: Graph, rows: Predicted, protein: int, workspace: Wo
     """
     pending, own, inherited, terms, scores = workspace
     start, parents, fill = graph
-    _take_scores(rows, protein, own, pending)
+    first = _take_scores(rows, protein, own, pending)
     count = np.uint64(0)
-    for word in range(np.uint64(len(pending))):
+    for word in range(first // _WORD, np.uint64(len(pending))):
         while pending[word]:
             bits = pending[word]
             pending[word] = bits & (bits - _ONE)

@@ -65,7 +65,7 @@ def sweep(
     members = benchmark.members if members is None else members
     thresholds = thresholds or benchmark.protocol.thresholds(predicted.all_scores)
     levels = len(thresholds.cutoffs) + 1
-    cutoffs, key = SortedScores.single(thresholds.cutoffs), AnswerKey.of(benchmark)
+    cutoffs, key = SortedScores.of(thresholds.cutoffs), AnswerKey.of(benchmark)
     true_scores = np.zeros(len(benchmark.truth.terms))
 
     def gains_of(share: Ints) -> Floats:
@@ -108,7 +108,7 @@ def _sweep(
 
     A score's level is the number of thresholds that it passes.
     """
-    cutoff_scores, first_bucket, bucket_start = cutoffs
+    cutoff_scores, bucket_start = cutoffs
     terms, scores, term_weights = workspace.terms, workspace.scores, key.term_weights
     levels = np.empty(max(len(terms), _FEW_LEVELS), np.uint32)
     for position, protein in enumerate(members):
@@ -116,7 +116,7 @@ def _sweep(
         label_terms(key, protein, labels, False)
         for i in range(count):
             term = terms[i]
-            level = levels[i] = rank(cutoff_scores, first_bucket, bucket_start, 0, scores[i])
+            level = levels[i] = rank(cutoff_scores, bucket_start, scores[i])
             if labels[term] == FALSE:
                 tally[level, _WRONG + PLAIN] += term_weights[term, PLAIN]
                 tally[level, _WRONG + WEIGHTED] += term_weights[term, WEIGHTED]

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import slow
+from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from cafabench import Evaluator, read_ontology
 from cafabench.datasets.networks import incidence
+from cafabench.metrics import pair_counts
 
 
 def evaluator_for(case, folder, known=False, terms=False, **options):
@@ -47,8 +49,10 @@ def test_exact_thresholds_with_thousands_of_distinct_scores(tmp_path):
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_areas_equal_scikit_learns(tmp_path, seed):
+@pytest.mark.parametrize("seed", range(12))
+def test_areas_equal_scikit_learns(tmp_path, monkeypatch, seed):
+    if seed >= 8:
+        monkeypatch.setattr(pair_counts, "_BATCH", 50)
     case, known, terms = slow.Case.random(seed, proteins=90), seed % 2, seed % 4 > 1
     evaluator = evaluator_for(case, tmp_path, known, terms)
     per_term = evaluator.per_term(case.frame).set_index("term").auc
@@ -69,6 +73,19 @@ def test_areas_equal_scikit_learns(tmp_path, seed):
             np.mean([area for positives, area in areas.values() if positives >= 10]), abs=1e-12
         )
         assert per_term[list(areas)].tolist() == pytest.approx([area for _, area in areas.values()])
+
+
+def test_areas_of_more_terms_and_scores_than_32_bits_can_number(tmp_path):
+    random = np.random.default_rng(0)
+    terms = [f"X:{number}" for number in range(1, 8001)]
+    (tmp_path / "x.obo").write_text("[Term]\nid: X:0\n" + "".join(f"[Term]\nid: {t}\nis_a: X:0\n" for t in terms))
+    true = random.permuted(np.tile(np.arange(50)[:, None] < 25, len(terms)), axis=0)
+    scores = (random.random(true.shape) + 0.2 * true) / 1.2
+    assert 3 * true.sum() * len(terms) > 2**32
+    (row,) = Evaluator(tmp_path / "x.obo", true, rows=map(str, range(50)), columns=terms).scores(scores)
+    ranks = rankdata(scores, axis=0)  # for Mann and Whitney's U
+    assert row["auc"] == pytest.approx((((ranks * true).sum(axis=0) - 25 * 26 / 2) / 25**2).mean(), abs=1e-12)
+    assert row["aupr"] == pytest.approx(average_precision_score(true.ravel(), scores.ravel()), abs=1e-12)
 
 
 @pytest.mark.parametrize(
