@@ -1,4 +1,4 @@
-"""Finding ids such as GO:0005524 by their number, which is four times as fast as hashing their text."""
+"""Finding ids such as GO:0005524 by their number, which is many times as fast as hashing their text."""
 
 from dataclasses import dataclass
 
@@ -8,37 +8,41 @@ import pyarrow.compute as pc
 
 from cafabench.datasets.arrays import Ints, to_numpy
 
-_FORM = r"^..:\d{7}$"
+_FORM = r"^[A-Za-z]{2}:[0-9]{7}$"
 _TEXT = np.dtype([("prefix", "<u2"), ("rest", "<u8")])  # `GO`, and `:0005524`
-_NUMBERS = 1 << 25  # more than any seven bytes can spell
+_ZERO = int.from_bytes(b":0000000", "little")
 
 
 @dataclass(frozen=True, eq=False)
 class NumberedIds:
-    """Those of some names that are two letters, a colon and seven digits."""
+    """Those of some names that have the first one's two letters, a colon and seven digits."""
 
-    texts: np.ndarray  # of _TEXT
-    places: Ints  # of each among all the names
-    by_number: Ints  # each number's position in `texts`. Memory is taken only where there are ids
+    prefix: int  # the two letters
+    places: Ints  # for each number, 1 more than its place among the names. Memory is taken only where there are ids
 
     @classmethod
     def among(cls, names: pa.Array) -> "NumberedIds | None":
-        numbered = pc.and_(pc.match_substring_regex(names, _FORM), pc.string_is_ascii(names))
+        numbered = pc.match_substring_regex(names, _FORM)
         if (texts := _texts(names.filter(numbered))) is None:
             return None
-        by_number = np.zeros(_NUMBERS, np.int32)
-        by_number[_numbers(texts["rest"])[::-1]] = np.arange(len(texts))[::-1]  # the first of two equal names counts
-        return cls(texts, np.flatnonzero(to_numpy(numbered)).astype(np.int32), by_number)
+        ours = texts["prefix"] == texts["prefix"][0]
+        numbers = _numbers(texts["rest"][ours] ^ _ZERO)
+        places = np.zeros(numbers.max() + 2, np.int32)  # the last stands for all higher numbers
+        places[numbers[::-1]] = np.flatnonzero(to_numpy(numbered))[ours][::-1] + 1  # the first of equal names counts
+        return cls(texts["prefix"][0], places)
 
     def find(self, wanted: pa.Array) -> Ints | None:
         """The place of each name, or -1 where its text must be looked up. None unless all have the right length."""
         if (texts := _texts(wanted)) is None:
             return None
-        rest = np.ascontiguousarray(texts["rest"])
-        guess = self.by_number.take(_numbers(rest))
-        ours = self.texts.take(guess)
-        places = self.places.take(guess)
-        places[(ours["rest"] != rest) | (ours["prefix"] != texts["prefix"])] = -1
+        digits = texts["rest"] ^ _ZERO
+        # The colon has become 0, and each digit its value: a byte to which 6 can be added without reaching 16.
+        faults = digits + 0x0606060606060600
+        faults |= digits
+        faults &= 0xF0F0F0F0F0F0F0FF
+        places = self.places.take(_numbers(digits), mode="clip")
+        places[(faults != 0) | (texts["prefix"] != self.prefix)] = 0
+        places -= 1
         return places
 
 
@@ -53,9 +57,10 @@ def _texts(names: pa.Array) -> np.ndarray | None:
     return np.frombuffer(data, _TEXT, len(names), int(starts[0]))
 
 
-def _numbers(rest: Ints) -> Ints:
-    """The seven digits in the last bytes of each word: neighbours are joined into pairs, then fours, then all."""
-    digits = rest & 0x0F0F0F0F0F0F0F00
-    pairs = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF
-    fours = (pairs * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF
-    return (fours * (10_000 << 32 | 1) >> 32).view(np.int64)
+def _numbers(digits: Ints) -> Ints:
+    """From a digit in each byte of a word: neighbours are joined into pairs, then fours, then all, in place."""
+    for factor, bits, kept in ((10, 8, 0x00FF00FF00FF00FF), (100, 16, 0x0000FFFF0000FFFF), (10_000, 32, 0xFFFFFFFF)):
+        digits *= factor << bits | 1
+        digits >>= bits
+        digits &= kept
+    return digits.view(np.int64)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from cafabench.datasets.arrays import Ints, contiguous, distinct, text_array, to_arrow, to_numpy
 from cafabench.datasets.numbered import NumberedIds
 
-_MANY = 100_000  # names, for which it pays to index the numbered ids
+_MANY = 50_000  # names, for which it pays to index the numbered ids
 _UNIPROT = r"^(?:(?:sp|tr)\||UniProtKB:|uniprotkb:)([^|]+).*$"
 
 

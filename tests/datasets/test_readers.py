@@ -148,7 +148,10 @@ def test_a_retired_parent_stands_for_its_replacement_across_batches(file, monkey
     }  # fmt: skip
 
 
-@given(st.lists(st.sampled_from(["GO:1000002", "GO:1000003", "go:1000002", "HP:1000002", "GO:10000:2", "GO;1000002"])))
+NEARLY_IDS = "go:1000002", "HP:1000002", "GO:10000:2", "GO;1000002", "GO:0999:02", "GO:9999999", "GO:100000B"
+
+
+@given(st.lists(st.sampled_from(["GO:1000002", "GO:1000003", *NEARLY_IDS])))
 def test_ids_found_by_number_are_those_found_by_text(ontology, monkeypatch, names):
     monkeypatch.setattr(vocabulary, "_MANY", 0)
     expected = [ontology.index.get(name.upper(), -1) for name in names]
