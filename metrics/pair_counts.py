@@ -113,7 +113,7 @@ def _list_pairs(
     labels: Ints,
     pooled: Floats,
     keys: Ints,
-) -> tuple[int, int]:
+) -> tuple[int, np.int64]:
     """Add the proteins' pairs to `pooled`, and put those of rated terms into `keys`, until another might not fit.
 
     Returns how many proteins that took, and how many keys they gave.

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints
+from cafabench.datasets.entries import row_of_entries
 from cafabench.datasets.search.hits import Hits
 from cafabench.datasets.task import Task
 from cafabench.metrics.propagation import spread
@@ -19,7 +20,7 @@ def vote(task: Task, neighbours: csr_array) -> csr_array:
     """Each term's share of a target's weighted neighbours, among those that are annotated in its aspect."""
     votes = neighbours @ task.propagated
     totals = neighbours @ task.annotated
-    rows = np.repeat(np.arange(votes.shape[0]), np.diff(votes.indptr))
+    rows = row_of_entries(votes)
     # Rounding keeps equal shares equal, whatever the order of the sums.
     votes.data = np.round(votes.data / totals[rows, task.ontology.aspect_of[votes.indices]], 12)
     return votes
@@ -61,6 +62,6 @@ def nearest(neighbours: csr_array, count: int) -> csr_array:
 def without_self(task: Task, neighbours: csr_array) -> csr_array:
     """Targets by proteins, where no target is its own neighbour."""
     others = neighbours.copy()
-    others.data[others.indices == np.repeat(task.target_rows, np.diff(others.indptr))] = 0
+    others.data[others.indices == task.target_rows[row_of_entries(others)]] = 0
     others.eliminate_zeros()
     return others

@@ -9,11 +9,11 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from cafabench.annotation.annotator import Annotator, Batch, Targets
-from cafabench.annotation.entries import values_at, where
 from cafabench.annotation.homologues import NONE, best_carriers, ids_of
 from cafabench.annotation.ranking import by_information, by_score, highlights
 from cafabench.annotation.summary import Summary
 from cafabench.datasets.arrays import Floats
+from cafabench.datasets.entries import values_at, where
 from cafabench.datasets.ontology import Ontology
 from cafabench.metrics.propagation import without_implied
 

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from cafabench.annotation.entries import protein_of, where
 from cafabench.annotation.homologues import NONE, same_proteins
 from cafabench.annotation.live_terms import Translation, is_go
 from cafabench.annotation.organisms import UNKNOWN, domains, inferred_domains, refuse_foreign, report_inference
 from cafabench.annotation.taxon_filter import TaxonFilter, eukaryotic_places
 from cafabench.datasets.arrays import Floats, Ints, Mask, to_numpy
 from cafabench.datasets.catalog import load_split
+from cafabench.datasets.entries import row_of_entries, where
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.search.hits import Hits
@@ -149,7 +149,7 @@ class Annotator:
         same = same_proteins(targets.task, targets.hits, targets.organisms)
         predicted = self.taxon_filter.apply(self.translation.of_scores(scores), targets.organisms)
         labels = targets.task.labels[same]
-        known = self.translation.apply(where(labels, same[protein_of(labels)] != NONE))
+        known = self.translation.apply(where(labels, same[row_of_entries(labels)] != NONE))
         return Batch(targets, predicted, where(known, self.taxon_filter.allows(known, targets.organisms)), same)
 
 

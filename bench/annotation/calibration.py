@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from cafabench.annotation.annotator import Annotator, Targets
-from cafabench.annotation.entries import protein_of, values_at
 from cafabench.annotation.organisms import domains, trained_domains
 from cafabench.datasets.arrays import Ints, to_numpy
+from cafabench.datasets.entries import row_of_entries, values_at
 from cafabench.datasets.networks import incidence
 from cafabench.datasets.split import Split
 from cafabench.runtime import fingerprint, store
@@ -58,7 +58,7 @@ def counts_on(annotator: Annotator, split: Split) -> dict[str, tuple[Ints, Ints]
     counts = {aspect: np.zeros((2, len(CUTOFFS) + 1), int) for aspect in split.ontology.aspects}
     for batch in annotator.batches(Targets(new, new.hits(annotator.search), taxa, taxa)):
         batch_rows, rows = np.split(rows, [len(batch.targets)])
-        protein, term = protein_of(batch.predicted), batch.predicted.indices
+        protein, term = row_of_entries(batch.predicted), batch.predicted.indices
         is_true = values_at(annotator.translation.apply(truth[batch_rows]), protein, term) > 0
         cutoffs_reached = np.searchsorted(CUTOFFS, batch.predicted.data, side="right")
         for number, (aspect, (kept, confirmed)) in enumerate(counts.items()):

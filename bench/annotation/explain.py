@@ -17,7 +17,7 @@ from cafabench.datasets.split import Split
 from cafabench.datasets.vocabulary import accession
 from cafabench.metrics.propagation import propagate
 from cafabench.predictors.reasons import Reason
-from cafabench.runner.direct import one_method, scores_of
+from cafabench.runner.direct import one_predictor, scores_of
 from cafabench.runner.specs import Spec
 from cafabench.runtime.errors import InputError
 from cafabench.runtime.steps import one_run
@@ -56,7 +56,7 @@ def explain(
     training = training_split(split)
     protein = accession(protein)
     is_target = fasta is None and protein in training.proteins["protein"].take(training.target_rows()).to_pylist()
-    chosen = one_method(method, new_sequences=not is_target).on(training)
+    chosen = one_predictor(method, new_sequences=not is_target).on(training)
     if not chosen.predictor or not chosen.predictor.explain:
         raise InputError(f"{chosen.label} does not explain its scores. A plug-in can, with @predictor(explain=...).")
     annotator = Annotator.of(chosen, training, ontology, seed)

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from cafabench.annotation.entries import values_at
 from cafabench.annotation.live_terms import Translation
 from cafabench.annotation.ranking import Ranked
 from cafabench.datasets.arrays import Ints, Mask
+from cafabench.datasets.entries import values_at
 from cafabench.datasets.search.hits import Hits
 from cafabench.datasets.task import Task
 from cafabench.datasets.taxonomy import lineage

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.annotation.entries import where
 from cafabench.datasets.arrays import Ints
+from cafabench.datasets.entries import where
 from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.readers.obo import read_ontology
+from cafabench.datasets.readers.obo import as_ontology
 from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.recipes.bundled import newest_ontology
 from cafabench.metrics.propagation import propagate, without_implied
@@ -33,7 +33,7 @@ class Translation:
         """Without a `target`, GO goes to the newest release that we carry, and any other ontology stays as it is."""
         if target is None:
             return cls(source, max(source, newest_ontology(), key=_release_date) if is_go(source) else source)
-        translation = cls(source, target if isinstance(target, Ontology) else read_ontology(target))
+        translation = cls(source, as_ontology(target))
         if (translation.positions < 0).all():
             raise InputError(
                 f"The ontology given has none of the split's terms, such as {source.terms[0]}. Is it the right file?"

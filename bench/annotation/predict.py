@@ -19,7 +19,7 @@ from cafabench.datasets.readers.fasta import read_fasta
 from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.search.programs import PROGRAMS, fastest_program
 from cafabench.datasets.split import Split
-from cafabench.runner.direct import one_method
+from cafabench.runner.direct import one_predictor
 from cafabench.runner.specs import Spec
 from cafabench.runtime.errors import InputError, log
 from cafabench.runtime.files import check_output, open_output
@@ -152,7 +152,7 @@ def _annotations(
     if top < 1 or not 0 <= min_score <= 1:
         raise InputError(f"top must be at least 1 and min_score between 0 and 1, not {top} and {min_score:g}.")
     proteins = read_fasta(fasta, taxon)
-    chosen = one_method(method, new_sequences=True)
+    chosen = one_predictor(method, new_sequences=True)
     _warn_without_diamond(chosen.search, len(proteins))
     annotator = Annotator.of(chosen, training_split(split), ontology, seed)
     targets = annotator.targets(proteins)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.annotation.entries import protein_of, where
 from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.entries import row_of_entries, where
 from cafabench.datasets.ontology import Ontology
 from cafabench.metrics.propagation import propagate, without_implied
 
@@ -53,7 +53,7 @@ def highlights(ontology: Ontology, scores: csr_array, frequency: Floats, confide
 
 
 def _first(ontology: Ontology, scores: csr_array, merit: Floats, top: int, ties: Ints) -> Ranked:
-    protein = protein_of(scores)
+    protein = row_of_entries(scores)
     group = protein * len(ontology.aspects) + ontology.aspect_of[scores.indices]
     order = np.lexsort((ties, -merit, group))
     rank = np.arange(len(order)) - np.searchsorted(group[order], group[order])

@@ -6,9 +6,9 @@ from textwrap import shorten
 import numpy as np
 
 from cafabench.annotation.annotator import Batch
-from cafabench.annotation.entries import protein_of
 from cafabench.annotation.homologues import NONE
 from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.entries import row_of_entries
 from cafabench.datasets.ontology import Ontology
 from cafabench.report.tables import cell_text
 from cafabench.runtime.errors import InputError
@@ -43,7 +43,7 @@ class Summary:
     def add(self, batch: Batch) -> None:
         """Count a batch of proteins with their confident terms."""
         ontology = self._ontology
-        protein = protein_of(batch.scores)
+        protein = row_of_entries(batch.scores)
         term = batch.scores.indices
         self.proteins += len(batch.targets)
         self.known += int(np.sum(batch.same_protein != NONE))

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from scipy.sparse import csr_array
 
-from cafabench.annotation.entries import protein_of, values_at, where
 from cafabench.annotation.live_terms import Translation
 from cafabench.annotation.organisms import ARCHAEA, BACTERIA, domains
 from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.entries import row_of_entries, values_at, where
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.task import Task
 from cafabench.datasets.taxon_constraints import EUKARYOTA, TaxonConstraints
@@ -53,7 +53,7 @@ class TaxonFilter:
         """For each stored entry."""
         distinct, inverse = np.unique(organisms, return_inverse=True)
         forbidden = np.array([self.forbidden(taxon) for taxon in distinct.tolist()])
-        return ~forbidden[inverse[protein_of(scores)], scores.indices]
+        return ~forbidden[inverse[row_of_entries(scores)], scores.indices]
 
     def apply(self, scores: csr_array, organisms: Ints) -> csr_array:
         """Propagated scores without the forbidden terms, and without what those lent to their ancestors.
@@ -65,6 +65,6 @@ class TaxonFilter:
         if allowed.all():
             return scores
         kept = where(scores, allowed)
-        lent = values_at(propagate(self._ontology, where(scores, ~allowed)), protein_of(kept), kept.indices)
+        lent = values_at(propagate(self._ontology, where(scores, ~allowed)), row_of_entries(kept), kept.indices)
         kept.data = np.divide(kept.data - lent, 1 - lent, out=np.zeros(kept.nnz), where=lent < 1)
         return propagate(self._ontology, where(kept, kept.data > 0))

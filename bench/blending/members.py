@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cafabench.blending.mixture import Mixture
-from cafabench.datasets.ontology import Ontology
-from cafabench.datasets.readers.obo import read_ontology
+from cafabench.datasets.readers.obo import OntologySource, as_ontology
 from cafabench.datasets.readers.predictions import read_all_predictions
 from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.split import Split
 from cafabench.predictors.output import from_blocks
 from cafabench.runner.methods import Method
 from cafabench.runtime.errors import InputError
-from cafabench.scoring.reference import OntologySource
 from cafabench.scoring.sources import joined
 from cafabench.workflows.predictions import predictions
 
@@ -47,7 +45,7 @@ def from_files(methods: Sequence[Method], ontology: OntologySource, jobs: int | 
     """For every protein that any of the files has."""
     if runnable := [method.label for method in methods if not method.files]:
         raise InputError(f"{runnable[0]} needs a split to run on. Give --split in place of --ontology.")
-    ontology = ontology if isinstance(ontology, Ontology) else read_ontology(ontology)
+    ontology = as_ontology(ontology)
     proteins, readings = read_all_predictions([method.files for method in methods if method.files], ontology, jobs)
     shape = len(proteins), len(ontology)
     members = []

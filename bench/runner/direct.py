@@ -8,16 +8,16 @@ from cafabench.datasets.search.programs import fastest_program
 from cafabench.datasets.task import Task
 from cafabench.predictors.output import as_scores
 from cafabench.runner.methods import Method
-from cafabench.runner.specs import Spec, resolve_methods
+from cafabench.runner.specs import Spec, resolve_one
 from cafabench.runtime.errors import InputError, MethodFailed, describe, mention_traceback, save_traceback
 from cafabench.runtime.seeding import seeded
 
 
-def one_method(spec: Spec, new_sequences: bool) -> Method:
+def one_predictor(spec: Spec, new_sequences: bool) -> Method:
     """For new sequences, a method that searches uses the fastest program there is, unless told which."""
-    method, *others = resolve_methods([spec])
-    if others or not method.predictor:
-        raise InputError(f"{spec} must stand for one method, such as smiss or stack.")
+    method = resolve_one(spec)
+    if not method.predictor:
+        raise InputError(f"{spec} holds predictions. Name a method that can run, such as smiss or stack.")
     if new_sequences and method.search and "search" not in method.chosen:
         return replace(method, chosen={**method.chosen, "search": fastest_program().name})
     return method

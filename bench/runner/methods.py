@@ -152,11 +152,6 @@ class Method:
         return list(map(self.files.for_fold, split.folds))
 
 
-def for_fold(path: Path, fold: int) -> Path:
-    """`path` with a number in place of `{fold}`."""
-    return Path(str(path).replace("{fold}", str(fold)))
-
-
 def with_settings(name: str, settings: Mapping[str, str]) -> str:
     """The notation `name[key=value,key=value]`."""
     return f"{name}[{','.join(map('='.join, settings.items()))}]" if settings else name

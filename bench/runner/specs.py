@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import TypeAlias, cast
 
 from cafabench.datasets.dates import checked_date
-from cafabench.datasets.readers.source import TableFile
+from cafabench.datasets.readers.source import TableFile, for_fold
 from cafabench.predictors.parameters import convert
 from cafabench.predictors.plugins import Plugin
 from cafabench.predictors.registry import Predictor, check_name, declared_by, installed, predictor_of
-from cafabench.runner.methods import Method, for_fold, with_settings
+from cafabench.runner.methods import Method, with_settings
 from cafabench.runner.programs import declare, is_command
 from cafabench.runtime.errors import InputError
 from cafabench.runtime.notation import parse
@@ -69,6 +69,15 @@ def resolve_methods(specs: Iterable[Specs], everything: bool = False) -> list[Me
     extras = [replace(method, optional=True) for predictor in optional for method in _grid(predictor, {})]
     named = [entry for spec in flattened(specs) for entry in entries(spec)]
     return _distinct([*extras, *_with_files_joined(named)])
+
+
+def resolve_one(spec: Spec) -> Method:
+    """The method that `spec` stands for, where only one can be taken."""
+    method, *others = methods = resolve_methods([spec])
+    if others:
+        labels = ", ".join(method.label for method in methods)
+        raise InputError(f"{spec} stands for {len(methods)} methods: {labels}. Name just one.")
+    return method
 
 
 def _called(name: str) -> Predictor:

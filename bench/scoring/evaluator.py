@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cafabench.datasets.arrays import Ints
 from cafabench.datasets.ontology import Spellings
 from cafabench.datasets.readers.matrices import Array, Ids
+from cafabench.datasets.readers.obo import OntologySource
 from cafabench.datasets.readers.predictions import Reading
 from cafabench.metrics.benchmark import benchmarks
 from cafabench.metrics.measures import Observed
@@ -22,7 +23,6 @@ from cafabench.scoring.reference import (
     AnnotationSource,
     IdMapSource,
     ListSource,
-    OntologySource,
     Reference,
     SplitSource,
     WeightSource,

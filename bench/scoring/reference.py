@@ -17,7 +17,7 @@ from cafabench.datasets.readers.annotations import read_annotations
 from cafabench.datasets.readers.ids import read_id_map, read_protein_list
 from cafabench.datasets.readers.matching import IdMap, Proteins
 from cafabench.datasets.readers.matrices import Array, Ids, as_matrix
-from cafabench.datasets.readers.obo import read_ontology
+from cafabench.datasets.readers.obo import OntologySource, as_ontology
 from cafabench.datasets.readers.predictions import Reading, match_predictions
 from cafabench.datasets.readers.source import FilePath, TableSource, is_file, name_of
 from cafabench.datasets.readers.terms import find_terms, read_term_list, read_weights
@@ -29,7 +29,6 @@ from cafabench.scoring.sources import PredictionSource, one_method
 if TYPE_CHECKING:
     from cafabench.datasets.split import Split
 
-OntologySource: TypeAlias = FilePath | Ontology
 AnnotationSource: TypeAlias = "TableSource | Array"
 WeightSource: TypeAlias = "TableSource | Mapping[str, float]"
 ListSource: TypeAlias = "TableSource | Iterable[str]"
@@ -106,7 +105,7 @@ class Reference:
         elif ia is not None and train is not None:
             raise InputError("Term weights come from `ia` or from `train`. Give one of them.")
         else:
-            ontology = ontology if isinstance(ontology, Ontology) else read_ontology(ontology)
+            ontology = as_ontology(ontology)
             reader = _Reader(ontology, ontology.vocabulary(rules.spellings), rows, columns)
             names, term = reader.pairs(truth, "the truth")
             ids, protein = distinct(names)

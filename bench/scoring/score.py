@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from cafabench.datasets.ontology import Spellings
 from cafabench.datasets.readers.matrices import Ids
+from cafabench.datasets.readers.obo import OntologySource
 from cafabench.metrics.protocols import Average, Norm, Propagation, Protocol
 from cafabench.runtime.errors import InputError
 from cafabench.scoring.reference import (
     AnnotationSource,
     IdMapSource,
     ListSource,
-    OntologySource,
     Reference,
     SplitSource,
     WeightSource,

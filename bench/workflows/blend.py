@@ -16,21 +16,22 @@ from cafabench.blending.mixture import Mixture, weighted_mean
 from cafabench.blending.weights import fitted, normalised
 from cafabench.datasets.catalog import load_split
 from cafabench.datasets.dates import is_later
-from cafabench.datasets.readers.source import FilePath
+from cafabench.datasets.readers.obo import OntologySource
+from cafabench.datasets.readers.source import FilePath, for_fold
 from cafabench.datasets.split import Split
 from cafabench.leaderboard.assessment import Assessor
 from cafabench.leaderboard.board import Board
 from cafabench.leaderboard.records import Outcome, Provenance, Result
 from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.predictors.registry import check_name, installed
-from cafabench.runner.methods import Method, for_fold
+from cafabench.runner.methods import Method
 from cafabench.runner.specs import Specs, resolve_methods
 from cafabench.runner.writing import as_table, write_predictions
 from cafabench.runtime.errors import InputError, log
 from cafabench.runtime.files import check_output, open_output
 from cafabench.scoring.evaluator import Evaluator
-from cafabench.scoring.reference import OntologySource, SplitSource
-from cafabench.workflows.leaderboard import check_destination, publish
+from cafabench.scoring.reference import SplitSource
+from cafabench.workflows.publication import check_destination, publish
 from cafabench.workflows.run import RESAMPLES
 
 

@@ -16,8 +16,7 @@ from cafabench.diagnosis.verdicts import judge
 from cafabench.metrics.protocols import Protocol, protocol_named
 from cafabench.report.tables import delimited
 from cafabench.runner.methods import Method
-from cafabench.runner.specs import Spec, resolve_methods
-from cafabench.runtime.errors import InputError
+from cafabench.runner.specs import Spec, resolve_one
 from cafabench.runtime.files import write_text
 from cafabench.workflows.predictions import predictions
 
@@ -91,8 +90,8 @@ def errors(
     """
     split = load_split(split)
     rules = protocol_named(protocol, split.protocol)
-    ours = _single(method).on(split)
-    theirs = None if other is None else _single(other).on(split)
+    ours = resolve_one(method).on(split)
+    theirs = None if other is None else resolve_one(other).on(split)
     pairs = _judged(ours, split, rules, subset, seed, jobs)
     other_pairs = _judged(theirs, split, rules, subset, seed, jobs) if theirs else None
     proteins = tables.by_protein(pairs, other_pairs, split)
@@ -108,14 +107,6 @@ def errors(
         for name, table in report.tables().items():
             write_text(Path(output, f"{name}.tsv"), delimited(table.round(6), "\t"), inputs=[method, other])
     return report
-
-
-def _single(spec: Spec) -> Method:
-    methods = resolve_methods([spec])
-    if len(methods) != 1:
-        labels = ", ".join(method.label for method in methods)
-        raise InputError(f"{spec} stands for {len(methods)} methods: {labels}. Name just one.")
-    return methods[0]
 
 
 def _judged(

@@ -1,4 +1,4 @@
-"""Growing a leaderboard with a run's results, and showing or pruning one without running anything."""
+"""Showing, pruning and rewriting stored leaderboards, without running anything."""
 
 from __future__ import annotations
 
@@ -8,64 +8,27 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from cafabench.datasets.split import Split
+from cafabench.datasets.readers.source import FilePath
 from cafabench.leaderboard import folders
 from cafabench.leaderboard.board import Board
-from cafabench.leaderboard.facts import SplitFacts
-from cafabench.leaderboard.growth import grown
-from cafabench.leaderboard.records import Outcome, Result
-from cafabench.leaderboard.storage import RESULTS, as_stored, read_board
-from cafabench.metrics.protocols import Protocol
+from cafabench.leaderboard.records import Result
+from cafabench.leaderboard.storage import read_board
 from cafabench.report import publishing
 from cafabench.report.latex import latex
 from cafabench.report.layout import paper_table
 from cafabench.report.overview import overview_table
-from cafabench.report.page import PAGE
 from cafabench.runtime.errors import InputError
 from cafabench.scoring.reference import SplitSource
+from cafabench.workflows.publication import write_index
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Folder = str | os.PathLike[str]
-
-
-def check_destination(out: Folder | None, split: Split, protocol: Protocol, replace: bool = False) -> None:
-    """Refuse, before anything runs, a folder whose results the new ones could not join."""
-    if out is None:
-        return
-    folder = folders.folder_for(Path(out), split, protocol)
-    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"The leaderboard cannot be written into {nearest}. Name another folder with --out.")
-    if not replace:
-        folders.comparable_board(folder, split, protocol)
-
-
-def publish(outcome: Outcome, out: Folder | None, replace: bool = False) -> Board:
-    """Add a run's results to the leaderboard under `out`, or with `replace` put them in its place.
-
-    Without `out`, the leaderboard has only these results, and nothing is written.
-    """
-    split, protocol = outcome.split, outcome.protocol
-    alone = Board(SplitFacts.of(split), protocol, [as_stored(result) for result in outcome.results])
-    if out is None:
-        return grown(alone, [], outcome.failed)
-    folder = folders.folder_for(Path(out), split, protocol)
-    if not alone.results and (replace or not (folder / RESULTS).exists()):
-        return alone  # there is neither a row to add nor one to mark as failed
-    with folders.locked(Path(out)):
-        earlier = None if replace else folders.comparable_board(folder, split, protocol)
-        board = grown(dataclasses.replace(alone, folder=folder), earlier.results if earlier else [], outcome.failed)
-        if publishing.write_files(board, folder) or not Path(out, PAGE).exists():
-            _write_index(Path(out))
-    return board
 
 
 def show_leaderboard(
     *methods: str,
     split: SplitSource | Sequence[SplitSource] | None = None,
-    out: Folder = "leaderboard",
+    out: FilePath = "leaderboard",
     protocol: str | None = None,
 ) -> pd.DataFrame:
     """The rows of stored leaderboards. Nothing is run, and the splits need not be on this machine.
@@ -93,7 +56,7 @@ def show_leaderboard(
 def latex_table(
     *methods: str,
     split: SplitSource | Sequence[SplitSource] | None = None,
-    out: Folder = "leaderboard",
+    out: FilePath = "leaderboard",
     protocol: str | None = None,
     subset: str | None = None,
 ) -> str:
@@ -123,7 +86,7 @@ def latex_table(
 
 
 def remove_from_leaderboard(
-    *methods: str, split: SplitSource = "human", out: Folder = "leaderboard", protocol: str | None = None
+    *methods: str, split: SplitSource = "human", out: FilePath = "leaderboard", protocol: str | None = None
 ) -> list[str]:
     """Remove rows from a stored leaderboard, and write its files again. Nothing is run.
 
@@ -154,11 +117,11 @@ def remove_from_leaderboard(
             publishing.write_files(board, folder)
         else:
             publishing.delete_files(folder)
-        _write_index(Path(out))
+        write_index(Path(out))
     return [result.label for result in board.ranked]
 
 
-def write_leaderboards(out: Folder = "leaderboard") -> list[Path]:
+def write_leaderboards(out: FilePath = "leaderboard") -> list[Path]:
     """Write the tables, figures and pages of every leaderboard in `out` from its stored results. Nothing is run.
 
     A checkout holds only the results and what a code host shows. This gives the rest.
@@ -178,12 +141,12 @@ def write_leaderboards(out: Folder = "leaderboard") -> list[Path]:
     with folders.locked(Path(out)):
         for folder in stored:
             publishing.write_files(read_board(folder), folder)
-        _write_index(Path(out))
+        write_index(Path(out))
     return stored
 
 
 def open_boards(
-    methods: Sequence[str], split: SplitSource | Sequence[SplitSource] | None, out: Folder, protocol: str | None
+    methods: Sequence[str], split: SplitSource | Sequence[SplitSource] | None, out: FilePath, protocol: str | None
 ) -> list[Board]:
     """Stored leaderboards, with only the rows of `methods` if any are named."""
     if split:
@@ -216,7 +179,3 @@ def _check_labels(labels: Sequence[str], boards: Sequence[Board]) -> None:
         if not any(_named([label], board) for board in boards):
             known = dict.fromkeys(result.label for board in boards for result in board.ranked)
             raise InputError(f"The leaderboard has no row called {label}. It has {', '.join(known)}.")
-
-
-def _write_index(out: Path) -> None:
-    publishing.write_index(folders.stored_boards(out, with_resamples=False), out)

@@ -24,7 +24,8 @@ from cafabench.runtime.seeding import checked_seeds
 from cafabench.scoring.reference import SplitSource
 from cafabench.workflows import tuning
 from cafabench.workflows.evaluation import evaluate
-from cafabench.workflows.leaderboard import check_destination, listed_splits, publish
+from cafabench.workflows.leaderboard import listed_splits
+from cafabench.workflows.publication import check_destination, publish
 from cafabench.workflows.saving import Saver
 
 if TYPE_CHECKING:

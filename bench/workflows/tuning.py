@@ -1,4 +1,4 @@
-"""Choosing settings without the test: on a split's validation part, or on proteins that a method holds out."""
+"""Choosing settings without the test: on a split's validation part."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 
 import pyarrow as pa
 
@@ -17,6 +18,8 @@ from cafabench.datasets.readers.text import Text, open_text
 from cafabench.runtime import store
 from cafabench.runtime.cache import cache_folder, digest, file_digest
 from cafabench.runtime.errors import InputError
+
+OntologySource: TypeAlias = FilePath | Ontology
 
 MAX_TERMS = 2_000_000
 _TAGS = re.compile(r"(id|name|namespace|alt_id|is_a|is_obsolete|replaced_by|default-namespace|data-version|ontology):")
@@ -64,6 +67,11 @@ def read_ontology(path: FilePath) -> Ontology:
         return _compile(path)
     entry = cache_folder("ontologies", digest(file_digest(Path(path)), file_digest(Path(__file__))))
     return Ontology(store.remembered(entry, lambda: _compile(path).table))
+
+
+def as_ontology(source: OntologySource) -> Ontology:
+    """An ontology as it is, or else that of an OBO file."""
+    return source if isinstance(source, Ontology) else read_ontology(source)
 
 
 def _stanzas(text: Text) -> Iterator[tuple[int, list[str]]]:

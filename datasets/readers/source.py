@@ -68,7 +68,7 @@ class PredictionFiles:
 
     def for_fold(self, fold: int) -> PredictionFiles:
         """With the number in place of `{fold}`."""
-        files = (replace(file, path=Path(str(file.path).replace("{fold}", str(fold)))) for file in self.files)
+        files = (replace(file, path=for_fold(file.path, fold)) for file in self.files)
         return replace(self, files=tuple(files))
 
     def checksum(self) -> str:
@@ -81,6 +81,11 @@ class PredictionFiles:
 
 
 TableSource: TypeAlias = "FilePath | TableFile | pd.DataFrame | pd.Series | pa.Table"
+
+
+def for_fold(path: Path, fold: int) -> Path:
+    """`path` with a number in place of `{fold}`."""
+    return Path(str(path).replace("{fold}", str(fold)))
 
 
 def is_file(source: object) -> TypeGuard[FilePath | TableFile]:

@@ -25,7 +25,6 @@ from cafabench.datasets.recipes.named import identities, recipe, scored_by_tests
 from cafabench.datasets.search.database import Database
 from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.datasets.search.shards import sequence_key
-from cafabench.datasets.split import Split
 
 FAMILY_SEARCH = "diamond"
 
@@ -98,14 +97,15 @@ def write_searches(drafts: dict[str, Draft], tests: pd.DataFrame) -> None:
         (DATA / "hits" / f"{name}-{program}.parquet").write_bytes(hits.to_bytes())
 
 
-def _write_human(draft: Draft, tests: pd.DataFrame | None, searches: tuple[str, ...]) -> Split:
+def _write_human(draft: Draft, tests: pd.DataFrame | None, searches: tuple[str, ...]) -> None:
     shutil.rmtree(DATA / "human", ignore_errors=True)
     if tests is None:
-        return freeze(DATA / "human", draft)
-    reserved = scored_by_tests(draft.materials, tests)
-    return freeze(
-        DATA / "human", draft, searches=searches, families=FAMILY_SEARCH, reserved=reserved, compression=SMALLEST
-    )
+        freeze(DATA / "human", draft)
+    else:
+        reserved = scored_by_tests(draft.materials, tests)
+        freeze(
+            DATA / "human", draft, searches=searches, families=FAMILY_SEARCH, reserved=reserved, compression=SMALLEST
+        )
 
 
 def _write(name: str, table: pa.Table) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from cafabench.datasets.manifest import SearchRecord
+from cafabench.datasets.residues import AMINO_ACIDS
 from cafabench.datasets.search.programs import Program, require
 from cafabench.datasets.search.shards import Shard, ShardHeader, sequence_key
 from cafabench.runtime.cache import cache_folder, digest
@@ -20,8 +21,6 @@ from cafabench.runtime.errors import log
 from cafabench.runtime.files import atomic
 from cafabench.runtime.progress import progress
 from cafabench.runtime.threads import cores
-
-AMINO_ACIDS = frozenset("ACDEFGHIKLMNPQRSTVWY")
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ class Database:
 
 def search_shard(program: Program, about: SearchRecord, folder: Path, queries: list[str], threads: int) -> bytes:
     """One unit of work. A query without a known residue has no hits, and would stop PSI-BLAST."""
-    usable = {position: query for position, query in enumerate(queries) if AMINO_ACIDS & set(query)}
+    usable = {position: query for position, query in enumerate(queries) if set(AMINO_ACIDS) & set(query)}
     with tempfile.TemporaryDirectory() as scratch:
         _write_fasta(Path(scratch, "queries.fasta"), "q", usable)
         alignments = (

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.entries import values_at
 from cafabench.datasets.networks import Network
 from cafabench.datasets.task import Task
 from cafabench.predictors.gmup.learning import BALANCES, HIDDEN_SIZES, Tally, learn
@@ -77,7 +78,7 @@ class Examples:
 def is_carried(labels: csr_array, protein: Ints, term: Ints) -> Mask:
     """Whether a proteins-by-terms matrix has each of these pairs."""
     labels = labels if labels.has_sorted_indices else labels.sorted_indices()  # which makes each look-up a bisection
-    return labels[protein, term] > 0 if len(term) else np.zeros(0, bool)
+    return values_at(labels, protein, term) > 0
 
 
 def chosen_sources(task: Task, sources: str) -> list[Network]:

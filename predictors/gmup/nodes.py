@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints
+from cafabench.datasets.entries import where
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.task import Task
 
@@ -77,12 +78,9 @@ def offered(task: Task, mode: Mode) -> csr_array:
 
 def only_terms(labels: csr_array, terms: Ints | slice) -> csr_array:
     """A proteins-by-terms matrix with every other column emptied."""
-    is_kept = np.zeros(labels.shape[1], labels.dtype)
-    is_kept[terms] = 1
-    kept = labels.copy()
-    kept.data *= is_kept[kept.indices]
-    kept.eliminate_zeros()
-    return kept
+    is_kept = np.zeros(labels.shape[1], bool)
+    is_kept[terms] = True
+    return where(labels, is_kept[labels.indices])
 
 
 def variant_distances(ontology: Ontology, true_terms: Ints) -> Floats:

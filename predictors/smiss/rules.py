@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from cafabench.datasets.arrays import Ints
+from cafabench.datasets.entries import row_of_entries
 from cafabench.datasets.networks import incidence
 from cafabench.runtime.errors import log
 
@@ -85,7 +86,7 @@ def _frequent_companions(terms: Ints, holders: csr_array, items: csr_array, leas
         together = holders[rows] @ items
         together.data[together.data < least] = 0
         together.eliminate_zeros()
-        in_set = (terms[rows][_row_of_entries(together)] == together.indices[:, None]).any(axis=1)
+        in_set = (terms[rows][row_of_entries(together)] == together.indices[:, None]).any(axis=1)
         together.data[in_set] = 0
         together.eliminate_zeros()
         blocks.append(together.sorted_indices())
@@ -94,7 +95,7 @@ def _frequent_companions(terms: Ints, holders: csr_array, items: csr_array, leas
 
 def _free_supersets(sides: LeftSides) -> tuple[Ints, Ints]:
     """The `terms` and `subsets` of the next size: each set with one later term added, where the result is free."""
-    base, added, count = _row_of_entries(sides.together), sides.together.indices, sides.together.data
+    base, added, count = row_of_entries(sides.together), sides.together.indices, sides.together.data
     is_candidate = (added > sides.terms[base, -1]) & (count < sides.count[base])
     base, added, count = base[is_candidate], added[is_candidate], count[is_candidate]
 
@@ -124,7 +125,7 @@ def confident_rules(sizes: Iterable[LeftSides], confidence: float, terms: int) -
     for sides in sizes:
         confident = sides.together.astype(bool)
         confident.data = (
-            100.0 * sides.together.data.astype(float) >= confidence * sides.count[_row_of_entries(confident)]
+            100.0 * sides.together.data.astype(float) >= confidence * sides.count[row_of_entries(confident)]
         )
         implied_already = sum((implied[subset] for subset in sides.subsets.T), csr_array(confident.shape, dtype=bool))
         side, term = (confident > implied_already).sorted_indices().nonzero()
@@ -133,7 +134,3 @@ def confident_rules(sizes: Iterable[LeftSides], confidence: float, terms: int) -
         right.append(term)
         implied = implied_already + confident
     return Rules(vstack(left, "csr"), np.concatenate(right))
-
-
-def _row_of_entries(matrix: csr_array) -> Ints:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))

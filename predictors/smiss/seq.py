@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints
 from cafabench.datasets.networks import incidence
+from cafabench.datasets.residues import letters_of
 from cafabench.datasets.task import Task
 from cafabench.predictors.smiss import strength
 from cafabench.predictors.smiss.combination import Row, rows_of
@@ -17,16 +18,8 @@ from cafabench.runtime.compiled import compiled
 from cafabench.runtime.threads import in_order
 
 T = TypeVar("T")
-AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 LONGEST = 14  # a fragment is a 64-bit number
 _PROTEINS = 20_000  # at a time, while their fragments are indexed
-_CODE = np.full(256, -1, np.int8)
-_CODE[list(AMINO_ACIDS.encode())] = np.arange(20)
-
-
-def letters_of(sequences: Sequence[str]) -> Ints:
-    """Sequences end to end as positions in AMINO_ACIDS, with -1 after each and for any other letter."""
-    return _CODE[np.frombuffer(("*".join(sequences) + "*").encode(), np.uint8)]
 
 
 def fragments(sequences: Sequence[str], length: int) -> tuple[Ints, Ints]:

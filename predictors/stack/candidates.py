@@ -10,11 +10,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.entries import row_of_entries
 from cafabench.datasets.networks import incidence
 from cafabench.datasets.task import Task
 from cafabench.predictors.stack import clades, profile
 from cafabench.predictors.stack.evidence import Transfer
-from cafabench.predictors.stack.labels import row_of_entries
 from cafabench.predictors.stack.pairs import Pairs
 
 COMMON_IN_CLADE = 0.04  # a term this frequent is a candidate for every protein of the clade
@@ -143,9 +143,8 @@ class Dossier:
         """Each term's place in the ontology, and how curators use it."""
         ontology = self.task.ontology
         frequency = self.frequencies.overall
-        starts, parents = ontology.edges
         rarest_parent = np.ones(len(ontology))
-        np.minimum.at(rarest_parent, np.repeat(np.arange(len(ontology)), np.diff(starts)), frequency[parents])
+        np.minimum.at(rarest_parent, row_of_entries(ontology.parents), frequency[ontology.parents.indices])
         direct = np.bincount(self.task.labels.indices, minlength=len(ontology))
         carriers = frequency * self.task.annotated.sum(axis=0)[ontology.aspect_of]
         return {

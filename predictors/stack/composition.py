@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.predictors.smiss.seq import letters_of
+from cafabench.datasets.residues import letters_of
 from cafabench.runtime.compiled import compiled
 
 # Kyte and Doolittle's hydropathy and the charge, in the order of AMINO_ACIDS, and 0 for any other letter.

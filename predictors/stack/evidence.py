@@ -9,12 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
 from cafabench.datasets.arrays import Floats, Ints, Mask
+from cafabench.datasets.entries import row_of_entries
 from cafabench.datasets.networks import INTERACTIONS
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.search.hits import Hits
 from cafabench.datasets.task import Task
 from cafabench.predictors import esm
-from cafabench.predictors.stack.labels import by_aspect, early_terms, row_of_entries
+from cafabench.predictors.stack.labels import by_aspect, early_terms
 from cafabench.predictors.transfer import nearest, without_self
 
 HITS = 100

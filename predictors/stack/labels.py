@@ -12,11 +12,6 @@ FIRST = 2  # annotations in an aspect
 COMMON = 0.004  # the least frequency of a term that the regressions model
 
 
-def row_of_entries(matrix: csr_array) -> Ints:
-    """The row of each stored value."""
-    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-
-
 def by_aspect(ontology: Ontology) -> csr_array:
     """Terms by aspects. A product with it sums each aspect's terms."""
     return csr_array(np.eye(len(ontology.aspects))[ontology.aspect_of])

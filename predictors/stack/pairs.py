@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from cafabench.datasets.arrays import Floats, Ints
-from cafabench.predictors.stack.labels import row_of_entries
+from cafabench.datasets.entries import row_of_entries
 from cafabench.runtime.compiled import compiled
 
 Places = tuple[Ints, Ints]

@@ -8,7 +8,7 @@ import cafabench
 from cafabench.annotation import calibration
 from cafabench.annotation.annotator import Annotator
 from cafabench.datasets.readers.fasta import read_fasta
-from cafabench.runner.direct import one_method
+from cafabench.runner.direct import one_predictor
 from cafabench.runtime.steps import results_folder
 
 
@@ -94,7 +94,7 @@ def test_each_row_names_the_best_hit_with_its_term(new, toy, tmp_path):
     assert set(table.evidence[table.protein == "orphan"]) == {"no homologue"}
 
     task = toy.task().for_sequences(read_fasta(tmp_path / "new.fasta"))
-    hits = task.hits(Annotator.of(one_method("prior", True), toy, None, 0).search)
+    hits = task.hits(Annotator.of(one_predictor("prior", True), toy, None, 0).search)
     for row in table[table.protein == "new"].itertuples():
         has_term = task.propagated[:, [task.ontology.index[row.term]]].toarray().ravel()
         carriers = [number for number, protein in enumerate(hits.protein) if has_term[protein]]
@@ -151,7 +151,7 @@ def test_a_precision_is_reached_on_the_validation_part_by_the_lowest_cutoff(toy,
     everything = cafabench.predict(tmp_path / "targets.fasta", "blast-knn[search=pyhmmer]", split=toy, min_score=0)
     kept = cafabench.predict(tmp_path / "targets.fasta", method, split=toy, min_score=0, precision=precision)
     assert (
-        calibration.calibrated_cutoffs(Annotator.of(one_method(method, True), toy, None, 0), precision)["BP"]
+        calibration.calibrated_cutoffs(Annotator.of(one_predictor(method, True), toy, None, 0), precision)["BP"]
         == expected
     )
     assert (

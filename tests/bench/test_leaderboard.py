@@ -22,7 +22,7 @@ from cafabench.leaderboard.storage import read_board
 from cafabench.metrics.protocols import protocol_named
 from cafabench.report import charts
 from cafabench.runtime import fingerprint
-from cafabench.workflows.leaderboard import publish
+from cafabench.workflows.publication import publish
 
 RELEASED = ROOT / "tests" / "released"
 CAFA = protocol_named("cafa")

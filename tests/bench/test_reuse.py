@@ -17,7 +17,7 @@ import pytest
 
 import cafabench
 from cafabench import InputError, MethodFailed, depends_on, predictor
-from cafabench.runner.direct import one_method, scores_of
+from cafabench.runner.direct import one_predictor, scores_of
 from cafabench.runner.specs import resolve_methods
 from cafabench.runtime import fingerprint
 from cafabench.runtime.steps import one_run
@@ -136,7 +136,7 @@ def test_each_plugin_sees_its_own_modules(toy, tmp_path, imported):
     assert highest("alice/plugin.py", "bob/plugin.py", split=toy) == expected
     with one_run():
         assert {
-            name: scores_of(one_method(f"{name}/plugin.py", False), toy.task()).max() for name in expected
+            name: scores_of(one_predictor(f"{name}/plugin.py", False), toy.task()).max() for name in expected
         } == expected
     assert sys.modules["model"] is notebooks
 
@@ -147,7 +147,7 @@ def test_what_a_plugin_changes_in_the_process_stays_its_own(toy, tmp_path):
     top = "os.environ['MORE'] = '0.5'\nos.chdir('lib')\nsys.path.append(os.getcwd())"
     body = "import late\nassert os.path.exists('late.py')\n" + CONSTANT.format("late.VALUE + float(os.environ['MORE'])")
     before = dict(os.environ), os.getcwd(), list(sys.path)
-    method = one_method(plugins.write(tmp_path / "my.py", top, mine=body), False)
+    method = one_predictor(plugins.write(tmp_path / "my.py", top, mine=body), False)
     assert scores_of(method, toy.task()).max() == 0.75
     assert (dict(os.environ), os.getcwd(), sys.path) == before and "late" not in sys.modules
 
@@ -157,7 +157,7 @@ def test_a_step_that_reads_a_global_is_not_shared_between_its_values(toy, tmp_pa
     plugins.write(tmp_path / "my.py", top, mine="CONFIG['alpha'] = alpha\n" + CONSTANT.format("task.compute(step)"))
     with one_run():
         for alpha in (0.5, 1):
-            assert scores_of(one_method(f"my.py[alpha={alpha}]", False), toy.task()).max() == alpha
+            assert scores_of(one_predictor(f"my.py[alpha={alpha}]", False), toy.task()).max() == alpha
 
 
 def test_a_plugin_may_be_named_after_the_library_that_it_uses(tmp_path):

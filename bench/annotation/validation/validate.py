@@ -16,7 +16,7 @@ from cafabench.annotation.validation.row_rules import Listed, check_rows
 from cafabench.datasets.arrays import Ints, contiguous, to_arrow, to_numpy
 from cafabench.datasets.ontology import Ontology
 from cafabench.datasets.readers.fasta import read_fasta
-from cafabench.datasets.readers.obo import read_ontology
+from cafabench.datasets.readers.obo import as_ontology
 from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.readers.text import SPREADSHEETS, open_text
 from cafabench.datasets.recipes.bundled import newest_ontology
@@ -104,7 +104,7 @@ def _known_terms(ontology: FilePath | Ontology | None) -> Listed:
         remark = f"GO {ontology.version} lacks this term. To check against the competition's GO, give --ontology."
         finding = Finding("unknown terms", remark, fatal=False)
     else:
-        ontology = ontology if isinstance(ontology, Ontology) else read_ontology(ontology)
+        ontology = as_ontology(ontology)
         finding = Finding("unknown terms", "Each term is a live term of the competition's GO.")
     return Listed(contiguous(ontology.table["term"]), finding)
 
