@@ -51,7 +51,7 @@ KINDS = {
     "runs": Kind(rf"cafabench-{_KEY}/.*"),
     "tracebacks": Kind(rf"{_KEY}\.txt"),
     "compiled": Kind(r"\w+_[0-9a-f]{40}/.*\.nb[ic]"),
-    "searches": Kind(rf"\w+-{_KEY}/.*", slow=True),
+    "searches": Kind(rf"[\w-]+-{_KEY}/.*", slow=True),
     "embeddings": Kind(rf"{_KEY}/({_KEY}\.zip|lock)", slow=True),
     "splits": Kind(r"[\w-]+-[0-9a-f]{8,32}(\.lock|/.*)", _is_of_built_split, slow=True),
     "downloads": Kind(r"[0-9a-f]{8}-[^/]+", _is_download, slow=True),

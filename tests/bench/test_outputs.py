@@ -14,6 +14,7 @@ from typer.main import get_command
 
 from cafabench import InputError
 from cafabench.cli import app
+from cafabench.datasets.search.programs import PROGRAMS
 from cafabench.runtime import store
 from cafabench.runtime.files import open_output, write_text
 from cafabench.workflows import housekeeping
@@ -93,7 +94,7 @@ def test_clearing_the_cache_leaves_the_users_files(bench, toy, fresh_cache):
         "steps/{}",
         "steps/.partial-{0}/{0}",
         "embeddings/{0}/{0}.zip",
-        "searches/diamond-{}/1",
+        *(f"searches/{program}-{{}}/1" for program in PROGRAMS),
     ):
         store.save(fresh_cache / name.format(KEY[::-1]), 1)
     write_text(fresh_cache / f"downloads/{hashlib.sha256(b'GO').hexdigest()[:8]}-go.obo", "GO")
