@@ -62,7 +62,7 @@ def as_stored(result: Result) -> Result:
 
 @cache
 def _versions() -> dict[str, str]:
-    libraries = ("cafabench", "numpy", "scipy", "numba", "pyarrow", "scikit-learn")
+    libraries = ("cafabench", "numpy", "scipy", "numba", "pyarrow", "scikit-learn", "lightgbm")
     return {"python": platform.python_version()} | {name: version(name) for name in libraries}
 
 
