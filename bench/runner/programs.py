@@ -32,6 +32,11 @@ LAFA += " --output_file {output}"
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 _OF_A_SHELL = ("|", "||", "&&", ";", "<", ">", ">>", "2>")
 _SCRIPTS = (".py", ".sh", ".r", ".pl", ".jl", ".jar", ".sif")
+# Under such a name, two different methods would take each other's row.
+_LAUNCHERS = (
+    r"(ba|da|z)?sh|python[\d.]*|Rscript|perl|julia|java|env|make|srun|uv|pixi|conda|(micro)?mamba"
+    r"|docker|podman|apptainer|singularity"
+)
 
 
 def is_command(text: str) -> bool:
@@ -50,7 +55,8 @@ def program(
 
     Args:
         command: The command line.
-        name: Its row in a leaderboard; by default the name of its script, or else of the program.
+        name: Its row in a leaderboard; by default the name of its script, or else of the program. A command
+            without a script that starts with a launcher, such as `sh` or `docker`, needs one.
         trained_on: Any data from outside the task that it has seen.
         trained_until: The date of that data, as YYYY-MM.
 
@@ -85,10 +91,19 @@ def declare(
             listed = ", ".join(f"{{{name}}}" for name in known)
             raise InputError(f"The command has {{{alone[1]}}}. Set it, as in [{alone[1]}=1], or use one of {listed}.")
     settable = tuple(name for name in parameters if name in placeholders and name not in known)
-    script = next((word for word in words if Path(word).suffix.lower() in _SCRIPTS and " " not in word), words[0])
+    script = _script(words)
+    if not (name or script) and re.fullmatch(_LAUNCHERS, Path(words[0]).name):
+        raise InputError(f"{words[0]} may run any program, so it names no method. Add a name, as in [name=Ours].")
+    script = script or words[0]
     file = Path(script).absolute() if os.path.isfile(script) else None
     method = Program(name or Path(script).stem, words, settable, file, file_digest(file) if file else "")
     return predictor(method.name, trained_on=trained_on, trained_until=trained_until)(method)
+
+
+def _script(words: Sequence[str]) -> str | None:
+    """The first script that a command names, also within a word, as after `sh -c`."""
+    parts = (part for word in words for part in ([word] if os.path.isfile(word) else word.split()))
+    return next((part for part in parts if Path(part).suffix.lower() in _SCRIPTS), None)
 
 
 @dataclass(eq=False)

@@ -122,7 +122,8 @@ def _programs(spec: str) -> list[Method]:
     assert parts
     settings = parse(f"command{parts[2]}")[1] if parts[2] else {}
     trained_on, until = (", ".join(settings.pop(key, ())) or None for key in _DECLARED)
-    predictor = predictor_of(declare(parts[1], None, [key for key in settings if key != "name"], trained_on, until))
+    parameters = [key for key in settings if key != "name"]
+    predictor = predictor_of(declare(parts[1], _alias(dict(settings)), parameters, trained_on, until))
     assert predictor
     return _grid(predictor, settings)
 

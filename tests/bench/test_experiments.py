@@ -196,11 +196,18 @@ def test_a_path_stays_text_in_a_script(toy, tmp_path, monkeypatch):
     assert reading.account.rows == len(task.targets) and not (tmp_path / "sprung").exists()
 
 
+def test_a_program_goes_by_its_script():
+    commands = "sh -c 'cd x && python knn.py {targets} > {output}'", "tool {output}", "docker run {lafa} [name=Theirs]"
+    assert [method.label for method in resolve_methods(commands)] == ["knn", "tool", "Theirs"]
+
+
 def test_programs_that_go_wrong(toy):
     for command, message in {
         "tool {targets}": "needs {output}",
         "tool {target} {output}": "has {target}",
         "tool {targets} > {output}": "No shell",
+        "sh -c 'tool > {output}'": "Add a name",
+        "/usr/bin/python3.12 -m tool {output}": "Add a name",
         "tool '{output}": "Check its quotes",
         "no-such-tool {output}": "Cannot start no-such-tool",
         "false {output}": "exit code 1",

@@ -68,7 +68,7 @@ def test_saving_predictions(command, tmp_path, top):
 
 def test_a_program(command):
     """It does next to nothing, so this is the cost of writing the task's files."""
-    command("run", r"""sh -c "sed -n 's/^>\([^ ]*\).*/\1 GO:0005515 1/p' {targets} > {output}" """.strip())
+    command("run", r"""sh -c "sed -n 's/^>\([^ ]*\).*/\1 GO:0005515 1/p' {targets} > {output}" [name=sed]""")
 
 
 def test_gmup_on_a_yeast_fold(command, shared, tmp_path):
