@@ -5,6 +5,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
+from cafabench.datasets.building.designs import in_aspects_of
 from cafabench.datasets.dates import is_later
 from cafabench.datasets.identity import frozen_search, identity_groups, nearest_identity
 from cafabench.datasets.manifest import SUBSETS
@@ -31,7 +32,7 @@ class Audit(TypedDict):
     training_proteins: int
     training_annotations: int
     targets: int
-    sizes: dict[str, dict[str, int]]  # by subset and aspect
+    sizes: dict[str, dict[str, int]]  # by subset and aspect: the targets that have a term left to score
     targets_without_a_sequence: int
     targets_annotated_in_training: int
     targets_annotated_in_a_scored_aspect: int  # partial-knowledge ones aside
@@ -50,6 +51,8 @@ def audit(split: Split, search: str | None = None) -> Audit:
     truth = split.table("truth").to_pandas()
     truth = truth[truth["protein"].isin(targets)]
     truth["aspect"] = task.ontology.aspect_of[truth["term"]]
+    gained = _gained(split, truth)
+    truth = truth[in_aspects_of(truth, gained, task.ontology)]
     sizes = truth.groupby(["subset", "aspect"])["protein"].nunique()
     unknown = truth[truth["subset"] != SUBSETS.index("partial-knowledge")]
 
@@ -85,7 +88,7 @@ def audit(split: Split, search: str | None = None) -> Audit:
         ),
         identity_search=search,
         identity_to_nearest_training_protein={name: int(mask.sum()) for name, mask in groups.items()},
-        dominant_terms=_dominant_terms(split, task, truth),
+        dominant_terms=_dominant_terms(task, gained),
         later_or_undated_inputs=late | manifest.get("admitted", {}),
     )
 
@@ -99,15 +102,23 @@ def _twins(task: Task) -> int:
     return len([row for row, sequence in targets if owners.get(sequence, set()) - {row}])
 
 
-def _dominant_terms(split: Split, task: Task, truth: pd.DataFrame) -> list[DominantTerm]:
-    """The most specific of them, the commonest first."""
-    ontology = task.ontology
+def _gained(split: Split, truth: pd.DataFrame) -> pd.DataFrame:
+    """The `protein` and `term` of all that the truth implies and that was not known, roots aside."""
+    ontology = split.ontology
     true, known = (
-        ontology.propagate(incidence(rows["protein"], rows["term"], task.labels.shape))
+        ontology.propagate(incidence(rows["protein"], rows["term"], (len(split.proteins), len(ontology))))
         for rows in (truth, split.table("known").to_pandas())
     )
-    carriers = np.bincount((true > known).nonzero()[1], minlength=len(ontology))
-    sizes = np.bincount(truth.drop_duplicates(["protein", "aspect"])["aspect"], minlength=len(ontology.aspects))
+    protein, term = (true > known).nonzero()
+    return pd.DataFrame({"protein": protein, "term": term})[~ontology.is_root[term]]
+
+
+def _dominant_terms(task: Task, gained: pd.DataFrame) -> list[DominantTerm]:
+    """The most specific of them, the commonest first."""
+    ontology = task.ontology
+    carriers = np.bincount(gained["term"], minlength=len(ontology))
+    sizes = gained.groupby(ontology.aspect_of[gained["term"]])["protein"].nunique()
+    sizes = sizes.reindex(range(len(ontology.aspects)), fill_value=0).to_numpy()
     shares = carriers / np.maximum(sizes[ontology.aspect_of], 1)
     dominant = (carriers >= DOMINANT_TARGETS) & (shares >= DOMINANT_SHARE) & (shares >= DOMINANT_RATIO * task.frequency)
     dominant[ontology.parents[np.flatnonzero(dominant)].indices] = False

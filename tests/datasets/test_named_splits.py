@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import world
 
-from cafabench import load_split, score
+from cafabench import Evaluator, load_split, score
 from cafabench.datasets.audit import audit
 from cafabench.datasets.building.freezing import freeze
 from cafabench.datasets.catalog import NAMED_SPLITS
@@ -35,7 +35,7 @@ def test_human_is_what_its_recipe_builds(shared, tmp_path):
 @pytest.mark.parametrize(
     ("split", "sizes", "sources"),
     [
-        ("human", {"all": [709, 471, 351]}, 7),
+        ("human", {"all": [708, 471, 351]}, 7),
         ("lafa", {"no": [135, 267, 186], "limited": [156, 523, 263], "partial": [1086, 4402, 1571]}, 19),
         ("cafa3", {"no": [454, 848, 639]}, 2),
         ("yeast", {"no": [70, 120, 279]}, 16),
@@ -48,6 +48,8 @@ def test_sizes(split, sizes, sources):
     counted["all"] = np.sum(list(counted.values()), axis=0).tolist()
     assert {subset: counted[subset] for subset in sizes} == sizes and len(split.manifest["evidence"]) == sources
     assert audited["targets_annotated_in_a_scored_aspect"] == 0
+    scored = [part.size for part in Evaluator(split=split).benchmarks if part.subset == "all"]
+    assert split.protocol != "cafa" or counted["all"] == scored
 
 
 @pytest.mark.parametrize("split", NAMED_SPLITS, indirect=True)
