@@ -15,6 +15,7 @@ from cafabench.annotation.summary import Summary
 from cafabench.datasets.arrays import Floats
 from cafabench.datasets.entries import values_at, where
 from cafabench.datasets.ontology import Ontology
+from cafabench.datasets.taxon_constraints import ORGANELLES
 from cafabench.metrics.propagation import without_implied
 
 EVIDENCE = ("known", "homologue", "no homologue", "no homologue has it")
@@ -39,6 +40,7 @@ class Annotations:
         return (
             f"Method {annotator.method.label}, search {annotator.search}, trained on {annotator.split.name}"
             + (f", terms of {self.ontology.version}" if self.ontology.version else "")
+            + (", without GO's taxon constraints" if annotator.constraints is ORGANELLES else "")
             + f". Lowest score: {', '.join(f'{aspect} {score:g}' for aspect, score in self.cutoffs.items())}."
         )
 

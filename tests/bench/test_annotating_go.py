@@ -129,6 +129,8 @@ def test_offline_and_trained_on_eukaryotes_alone(eukaryotes, fasta, fresh_cache,
     table = cafabench.predict(file, METHOD, split=eukaryotes, ancestors=True)
     assert set(table.protein[table.term.isin([NUCLEUS, BOUNDED, ORGANELLE])]) == {"close"}
     assert "Without GO's taxon constraints" in caplog.text
+    cafabench.annotate(file, tmp_path / "new.gaf", METHOD, format="gaf", split=eukaryotes)
+    assert "without GO's taxon constraints" in (tmp_path / "new.gaf").read_text()
     with pytest.raises(cafabench.InputError, match="no training protein from Bacteria"):
         cafabench.predict(file, METHOD, split=eukaryotes, taxon=E_COLI)
     with pytest.raises(cafabench.InputError, match=r"(?s)needs the network once.*--split human"):
