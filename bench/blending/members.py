@@ -4,29 +4,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cafabench.blending.mixture import Mixture
+from cafabench.datasets.readers.account import Account
 from cafabench.datasets.readers.obo import OntologySource, as_ontology
 from cafabench.datasets.readers.predictions import read_all_predictions
 from cafabench.datasets.readers.source import FilePath
 from cafabench.datasets.split import Split
 from cafabench.predictors.output import from_blocks
+from cafabench.runner.dispatch import Resources
 from cafabench.runner.methods import Method
 from cafabench.runtime.errors import InputError
 from cafabench.scoring.sources import joined
-from cafabench.workflows.predictions import predictions
+from cafabench.workflows.predictions import gather
 
 
-def on_folds(methods: Sequence[Method], split: Split, seed: int, jobs: int | None) -> list[Mixture]:
-    """Run the methods, or read their files, for each of the split's folds."""
-    predicted = predictions(methods, split=split, seed=seed, jobs=jobs)
-    members = [predicted[method.on(split).label] for method in methods]
-    return [
+def on_folds(methods: Sequence[Method], split: Split, seed: int, jobs: int | None) -> tuple[list[Mixture], Account]:
+    """Run the methods, or read their files, for each of the split's folds. The account is of all their rows."""
+    members = gather(methods, split, seed, Resources(jobs)).values()
+    mixtures = [
         Mixture(
             split.ontology,
             split.proteins["protein"].take(split.target_rows(fold)).to_pylist(),
-            [matrices[fold] for matrices in members],
+            [member.folds[fold] for member in members],
         )
         for fold in split.folds
     ]
+    return mixtures, sum((member.account for member in members), Account())
 
 
 def for_validation(methods: Sequence[Method], files: Sequence[FilePath], part: Split) -> list[Method]:

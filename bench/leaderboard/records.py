@@ -63,6 +63,10 @@ class Assessment:
         """One row for each aspect and subset."""
         return [cell.row(values) for cell, values in self.values.items() if cell.is_plain]
 
+    def after(self, reading: Account) -> "Assessment":
+        """For predictions that were made from other rows: the account of `reading` those, and what the scorer cut."""
+        return replace(self, account=reading + Account(left_out=self.account.left_out))
+
     def untested(self) -> "Assessment":
         """Without resamples it keeps its scores and intervals, but cannot be paired."""
         return replace(self, estimates={}, draws="")

@@ -133,8 +133,10 @@ def blend(
         if fit:
             given = _fit(chosen, validation, benchmark.validation(), rules, seed, jobs)
         shares = dict(zip(labels, given, strict=True))
-        result = Blend(name or _formula(shares), shares, members.on_folds(chosen, benchmark, seed, jobs))
+        mixtures, of_members = members.on_folds(chosen, benchmark, seed, jobs)
+        result = Blend(name or _formula(shares), shares, mixtures)
         assessment = Assessor.for_leaderboard(benchmark, rules, resamples, jobs).assess(result.predictions)
+        assessment = assessment.after(of_members)
         provenance = _provenance(chosen, shares, name, benchmark.validation() if fit else None, seed)
         outcome = Outcome(benchmark, rules, [Result(result.label, assessment, provenance)])
         result = replace(result, board=publish(outcome, out))
@@ -176,7 +178,7 @@ def _fit(
     methods: Sequence[Method], files: Sequence[FilePath], part: Split, protocol: Protocol, seed: int, jobs: int | None
 ) -> list[float]:
     """The weights with the best headline score on a validation part."""
-    (mixture,) = members.on_folds(members.for_validation(methods, files, part), part, seed, jobs)
+    (mixture,), _ = members.on_folds(members.for_validation(methods, files, part), part, seed, jobs)
     evaluator = Evaluator(split=part, protocol=protocol, jobs=jobs)
     propagated = mixture.propagated()
 

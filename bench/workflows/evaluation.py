@@ -58,8 +58,7 @@ def _of_attempt(attempt: Attempt, assessor: Assessor, seeds: Sequence[int], reso
         folds = [attempt.stored[seed, fold] for fold in assessor.split.folds]
         cache = resources.folder / "scores", [stored.checksum for stored in folds]
         assessment = assessor.assess(lambda fold: folds[fold].scores(), cache)
-        cut_by_scorer = Account(left_out=assessment.account.left_out)
-        return replace(assessment, account=sum((stored.account for stored in folds), cut_by_scorer))
+        return assessment.after(sum((stored.account for stored in folds), Account()))
 
     units = attempt.stored.values()
     provenance = replace(

@@ -1,10 +1,14 @@
 """Methods' predictions on a split, whole and unscored."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from cafabench.datasets.arrays import Mask
 from cafabench.datasets.catalog import load_split
+from cafabench.datasets.readers.account import Account
 from cafabench.datasets.split import Split
 from cafabench.predictors.output import Scores, from_blocks, without_repeats
 from cafabench.runner.dispatch import Resources
@@ -47,32 +51,45 @@ def predictions(
         >>> scores[[0]].nnz
         5
     """
-    split = load_split(split)
-    chosen = on_split(resolve_methods(methods), split)
-    matrices = {method.label: read_files(method, split, jobs) for method in chosen if method.files}
+    resources = Resources(jobs, scheduler, timeout, resume=resume)
+    gathered = gather(resolve_methods(methods), load_split(split), seed, resources)
+    return {label: predicted.folds for label, predicted in gathered.items()}
+
+
+class Gathered(NamedTuple):
+    """One method's predictions."""
+
+    folds: list[csr_array]
+    account: Account  # of the rows that were left out
+
+
+def gather(methods: Sequence[Method], split: Split, seed: int, resources: Resources) -> dict[str, Gathered]:
+    """By their labels on the split, and in their order."""
+    chosen = on_split(methods, split)
+    gathered = {method.label: _of_files(method, split, resources.jobs) for method in chosen if method.files}
     failed = {}
-    to_run = [method for method in chosen if method.predictor]
-    for attempt in run_methods(to_run, split, [seed], Resources(jobs, scheduler, timeout, resume=resume)):
+    for attempt in run_methods([method for method in chosen if method.predictor], split, [seed], resources):
         if not attempt.failure:
-            matrices[attempt.method.label] = [
-                _spread(attempt.stored[seed, fold].scores(), split.has_sequence[split.target_rows(fold)])
-                for fold in split.folds
-            ]
+            units = {fold: attempt.stored[seed, fold] for fold in split.folds}
+            gathered[attempt.method.label] = Gathered(
+                [_spread(unit.scores(), split.has_sequence[split.target_rows(fold)]) for fold, unit in units.items()],
+                sum((unit.account for unit in units.values()), Account()),
+            )
         elif not attempt.skipped:
             failed[attempt.method.label] = attempt.failure.reason
     if failed:
         raise MethodFailed(failed)
-    return {method.label: matrices[method.label] for method in chosen if method.label in matrices}
+    return {method.label: gathered[method.label] for method in chosen if method.label in gathered}
 
 
-def read_files(method: Method, split: Split, jobs: int | None) -> list[csr_array]:
-    """The predictions of a method that is a file, for each fold."""
-    matrices = []
+def _of_files(method: Method, split: Split, jobs: int | None) -> Gathered:
+    matrices, account = [], Account()
     for fold, files in enumerate(method.files_by_fold(split)):
         reading = Reference.of(split=split, fold=fold).read(files, jobs=jobs)
         shape = len(split.target_rows(fold)), len(split.ontology)
         matrices.append(without_repeats(from_blocks(reading.scores, shape)))
-    return matrices
+        account += reading.account
+    return Gathered(matrices, account)
 
 
 def _spread(scores: Scores, asked: Mask) -> csr_array:

@@ -116,6 +116,7 @@ def read_all_predictions(
             files = _read(source, TermCells(ontology, terms), name, lambda rows: rows, jobs)
             blocks = [_of_rows(rows, number) for file in files for rows in file]
         readings.append(_reading(blocks, ontology, name))
+        readings[-1].account.report(name)
     return list(positions), readings
 
 

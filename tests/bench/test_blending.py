@@ -70,6 +70,16 @@ def test_the_search_finds_a_known_optimum(best):
     assert fitted(3, lambda weights: np.square(np.subtract(weights, best)).sum()) == pytest.approx(best)
 
 
+def test_rows_that_a_member_loses_are_counted(toy, files, tmp_path, caplog):
+    caplog.set_level("INFO", "cafabench")
+    first, second = answers(toy, tmp_path / "a.tsv"), answers(toy, tmp_path / "b.tsv")
+    with second.open("a") as file:
+        file.write(f"{toy.task().targets[0]}\tGO:9999999\t0.5\nstranger\t{A}\t0.5\n")
+    cafabench.blend(first, second, ontology=files / "go.obo")
+    assert "b.tsv: left out 1 of" in caplog.text
+    assert set(cafabench.blend(first, second, split=toy, resamples=20).scores["rows_left_out"]) == {2}
+
+
 def test_a_blend_inherits_its_members_outside_data(toy, tmp_path):
     late = f"{answers(toy, tmp_path / 'late.tsv')}[trained_on=UniProt,trained_until=2024]"
     early = f"{answers(toy, tmp_path / 'early.tsv')}[trained_on=Pfam,trained_until=2010]"
