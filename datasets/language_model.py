@@ -17,7 +17,7 @@ ESM2 = "facebook/esm2_t6_8M_UR50D"
 ESM2_REVISION = "c731040fcd8d73dceaa04b0a8e6329b345b0f5df"  # pinned, because published scores depend on it
 LONGEST = 1022  # ESM-2 was trained on this many residues; the rest of a sequence is not read
 SHARD = 256
-_BATCH_RESIDUES = {"cpu": 2048, "cuda": 32_768}
+_BATCH_RESIDUES = {"cpu": 1024, "cuda": 32_768}
 _NEEDS_EXTRA = "Embedding needs torch and transformers. Install cafabench with its `esm` extra."
 
 
