@@ -1,7 +1,5 @@
 """Groups of similar sequences: the clusters that a split holds out, and the families that its intervals resample."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -12,7 +10,7 @@ from cafabench.datasets.building.materials import Materials
 from cafabench.datasets.building.writing import canonical
 from cafabench.datasets.networks import incidence
 from cafabench.datasets.search.database import Database
-from cafabench.datasets.search.programs import Program, program_named
+from cafabench.datasets.search.programs import DIAMOND_FOR_FAMILIES, Program, program_named
 from cafabench.runtime.errors import log
 
 MOST_MINUTES = 10
@@ -45,7 +43,7 @@ def find_families(materials: Materials, targets: Ints, search: str) -> pa.Table 
     None if the search would take too long.
     """
     program = program_named(search)
-    program = replace(program, options=program.family_options or program.options)
+    program = DIAMOND_FOR_FAMILIES if program.command == "diamond" else program
     targets = targets[materials.has_sequence[targets]]
     minutes = program.cpu_minutes(len(targets), sum(map(len, materials.sequences(targets))))
     if minutes > MOST_MINUTES and not program.is_quick:

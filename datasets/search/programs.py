@@ -34,7 +34,6 @@ class Program:
     seconds: float  # CPU time for each query and million residues of database
     shard: int  # queries in a unit of work
     threaded: bool = False  # it has a high fixed cost and uses cores well, so it gets large shards and all the cores
-    family_options: str = ""  # quicker options that still find the members of a family
 
     @property
     def installed(self) -> bool:
@@ -153,12 +152,13 @@ DIAMOND = Program(
     seconds=0.0015,
     shard=4000,
     threaded=True,
-    family_options=f"--sensitive {_DIAMOND}",
 )
 # For new sequences: it finds 96% of DIAMOND's hits, and starts in a quarter of the time.
 DIAMOND_QUICK = replace(
     DIAMOND, name="diamond-quick", options=f"--very-sensitive --algo 1 {_DIAMOND}", seconds=0.0007, shard=1000
 )
+# For families, whose members are close. Each shard indexes the database anew, so they are few.
+DIAMOND_FOR_FAMILIES = replace(DIAMOND, options=f"--sensitive {_DIAMOND}", shard=100_000)
 PYHMMER = Program(
     name="pyhmmer",
     command="pyhmmer",
