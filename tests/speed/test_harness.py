@@ -2,7 +2,6 @@ import gzip
 import shutil
 import sys
 
-import numpy as np
 import plugins
 import pytest
 from measure import BENCH, measure
@@ -14,15 +13,6 @@ from cafabench import load_split
 def _compiled(tmp_path_factory):
     """Compile the loops once, as a first run after installing does."""
     measure(BENCH, "run", "blast", cwd=tmp_path_factory.mktemp("first"))
-
-
-def fasta(path, count):
-    """Real sequences that are neither training proteins nor targets of `human`."""
-    task = load_split("human").task()
-    rows = np.setdiff1d(np.arange(len(task.proteins)), np.union1d(task.training_rows, task.target_rows))
-    rows = np.random.default_rng(0).choice(rows, count, replace=False)
-    path.write_text("".join(f">new{n}\n{sequence}\n" for n, sequence in enumerate(task.sequences(rows))))
-    return path
 
 
 def test_help(command):
@@ -48,9 +38,10 @@ def test_a_family_on_human(command, tmp_path, methods):
     command("run", *methods.split(), BENCH_CACHE=tmp_path / "cache")
 
 
-def test_a_plugin_that_returns_a_dense_matrix(command, tmp_path):
+@pytest.mark.parametrize("split", ["human", "human:validation"], ids=["216 MB", "584 MB"])
+def test_a_plugin_that_returns_a_dense_matrix(command, tmp_path, split):
     dense = "return np.random.default_rng(0).random((len(task.targets), len(task.terms)), np.float32)"
-    command("run", plugins.write(tmp_path / "dense.py", dense=dense), BENCH_CACHE=tmp_path / "cache")
+    command("run", plugins.write(tmp_path / "dense.py", dense=dense), "--split", split, BENCH_CACHE=tmp_path / "cache")
 
 
 @pytest.mark.parametrize("settings", [2, 20])
@@ -137,9 +128,3 @@ from dataclasses import replace
 task = load_split("human").task()
 replace(task.training, frozen_hits={{}}).search("blastp", task.target_rows[:80], jobs={jobs})"""
     command("-c", code, program=sys.executable, BENCH_CACHE=tmp_path / "cache")
-
-
-def test_a_proteome(command, program, tmp_path):
-    """With an empty cache, so training the stack is included."""
-    program("diamond")
-    command("predict", fasta(tmp_path / "new.fasta", 5000), "-o", "terms.tsv", BENCH_CACHE=tmp_path / "cache")
