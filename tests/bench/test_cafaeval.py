@@ -23,6 +23,11 @@ from cafabench.scoring.reference import Reference
 FLAGS = list(product([False, True], [False, True], ["cafa", "pred", "gt"], ["max", "fill"], [None, 3]))
 
 
+@pytest.fixture
+def fork():
+    return os.environ.get("BENCH_PROTEA") or pytest.skip("BENCH_PROTEA does not name cafaeval-protea's program")
+
+
 def written(seed, folder):
     """A random case in which some rows use an alt_id, and some a term that does not exist."""
     case, rng = slow.Case.random(seed), random.Random(seed)
@@ -94,8 +99,7 @@ def test_the_command_writes_cafaevals_files(tmp_path, bench):
         (2, ["-toi", "terms.tsv", "-known", "known.tsv", "-no_orphans"]),
     ],
 )
-def test_term_lists_and_known_terms_equal_the_forks(tmp_path, bench, seed, flags):
-    fork = os.environ.get("BENCH_PROTEA") or pytest.skip("BENCH_PROTEA does not name cafaeval-protea's program")
+def test_term_lists_and_known_terms_equal_the_forks(tmp_path, bench, fork, seed, flags):
     case = slow.Case.random(seed, proteins=20)
     if "-known" in flags:  # the fork has a fault where a whole truth is known, so every protein keeps an unknown term
         leaves = [world.term(aspect, 11) for aspect in (0, 1)]
@@ -107,9 +111,8 @@ def test_term_lists_and_known_terms_equal_the_forks(tmp_path, bench, seed, flags
     assert_same_files(tmp_path / "results", tmp_path / "theirs")
 
 
-def test_lafas_no_and_limited_knowledge_subsets_equal_the_forks(tmp_path, shared):
+def test_lafas_no_and_limited_knowledge_subsets_equal_the_forks(tmp_path, shared, fork):
     """The fork gets each subset as a truth file of its own, as in LAFA, and we get the split."""
-    fork = os.environ.get("BENCH_PROTEA") or pytest.skip("BENCH_PROTEA does not name cafaeval-protea's program")
     split, random = load_split("lafa"), np.random.default_rng(0)
     ontology, truth = split.ontology, split.table("truth").to_pandas().query("subset < 2")
     ids, terms = np.array(split.proteins["protein"]), np.array(ontology.terms)

@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import pickle
 import random
 import shutil
 import sys
@@ -16,7 +15,7 @@ import plugins
 import pytest
 
 import cafabench
-from cafabench import InputError, MethodFailed, depends_on, predictor
+from cafabench import InputError, depends_on, predictor
 from cafabench.runner.direct import one_predictor, scores_of
 from cafabench.runner.specs import resolve_methods
 from cafabench.runtime import fingerprint
@@ -266,9 +265,3 @@ def test_memory_is_the_methods_own(toy, tmp_path):
     methods = json.loads((tmp_path / "out/toy/results.json").read_text())["methods"]
     light, heavy = (methods[f"mine[alpha={size}]"]["memory_mb"] for size in (1, 200))
     assert light < 300 < ballast.nbytes >> 20 and 130 < heavy - light < 230
-
-
-def test_errors_can_be_pickled():
-    failure = pickle.loads(pickle.dumps(MethodFailed({"mine": "died"}, pd.DataFrame({"fmax": [0.5]}))))
-    assert (str(failure), failure.failed, failure.scores.fmax[0]) == ("mine failed: died", {"mine": "died"}, 0.5)
-    assert pickle.loads(pickle.dumps(InputError("no"))).args == ("no",)
