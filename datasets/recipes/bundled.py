@@ -7,7 +7,8 @@ import pyarrow.parquet as pq
 
 from cafabench.datasets.ontology import Ontology
 
-DATA = Path(__file__).parent.parent / "data"
+# An editable install links to each file. Following the link lets `bundle` write into the checkout.
+DATA = Path(__file__).resolve().parents[1] / "data"
 
 
 def bundled_table(name: str) -> pa.Table:
