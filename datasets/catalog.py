@@ -46,7 +46,7 @@ NAMED_SPLITS = {
     for split in (
         NamedSplit("human", "51e0c9b2", "Human targets, 2019 to 2022, trained on seven species"),
         NamedSplit("lafa", "72aee984", "LAFA's benchmark of all species, 2025-09 to 2026-03"),
-        NamedSplit("cafa3", "ae14c652", "The official CAFA3 benchmark"),
+        NamedSplit("cafa3", "8c3d1a7d", "The official CAFA3 benchmark"),
         NamedSplit("yeast", "67e673ed", "Yeast, 2011 to 2026, with sixteen evidence sources"),
         NamedSplit("yeast-cv", "05babaee", "Yeast in 2011, divided 9:1 twenty times"),
     )

@@ -59,14 +59,13 @@ FILES = PinnedFiles(
     }
 )
 EXTRACT = "Swissprot_evidence.tsv.gz"
-SEARCHES = ("blastp", "diamond")
+SEARCHES = ("blastp", "psiblast", "diamond")
 ASPECTS = {"MF": "mfo", "BP": "bpo", "CC": "cco"}
 MAPPED_TAXA = (9606, 10090, 10116, 3702, 284812)
 ABOUT = About(
     name="cafa3",
     description="The official CAFA3 benchmark (Zhou et al. 2019).",
     t1="2017-11",
-    default_search="blastp",
     credit=[
         "Targets and truth: the CAFA3 organisers, from the work of the UniProt-GOA and GO Consortium curators.",
         "Training annotations: UniProtKB/Swiss-Prot (CC BY 4.0), as extracted by team TurkuNLP.",
