@@ -12,6 +12,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_low
 
 import pandas as pd
 from inputs import real_inputs
@@ -20,6 +21,7 @@ from measure import BENCH, measure
 from cafabench.runtime.threads import cores
 
 PEERS = {"cafaeval": "cafaeval==1.3.0", "protea": "cafaeval-protea[fast]==0.1.0"}
+ROUNDS = 3
 LAFA = "-prop", "fill", "-no_orphans", "-toi", "terms.tsv", "-known", "known.tsv"
 
 
@@ -65,13 +67,20 @@ def compare(folder, name):
     def ours(**environment):
         return measure(BENCH, "cafaeval", *arguments, "ours", cwd=inputs, **environment)
 
-    yield "bench cafaeval", sorted(ours() for _ in range(7))[3], ""
+    # The programs take turns, so that a slow spell of the machine falls on all of them.
+    our_costs, their_costs = [], {peer: [] for peer in case.peers}
+    for _ in range(ROUNDS):
+        our_costs += [ours() for _ in range(5)]
+        for peer, costs in their_costs.items():
+            costs.append(measure(installed(folder, peer), *arguments, peer, cwd=inputs))
+
+    yield "bench cafaeval", median_low(our_costs), ""
     if name == "human":
         with tempfile.TemporaryDirectory() as empty:
             yield "its first run", ours(BENCH_CACHE=empty, NUMBA_CACHE_DIR=empty), ""
-    for peer in case.peers:
-        cost = measure(installed(folder, peer), *arguments, peer, cwd=inputs)
-        yield PEERS[peer], cost, "agree" if largest_difference(inputs / "ours", inputs / peer) <= 1 else "DIFFER"
+    for peer, costs in their_costs.items():
+        agree = largest_difference(inputs / "ours", inputs / peer) <= 1
+        yield PEERS[peer], median_low(costs), "agree" if agree else "DIFFER"
 
 
 def main(folder, names):
