@@ -42,11 +42,12 @@ def test_predict(command, program, tmp_path, cache, new_sequences, count, rounds
     )
 
 
-def test_validate(command, tmp_path):
-    """2.5 million rows: 500 terms for each of 5,000 proteins."""
+@pytest.mark.parametrize("proteins", [5000, 50_000])
+def test_validate(command, tmp_path, proteins):
+    """Each protein has 500 terms."""
     terms, generator = np.array(load_split("human").ontology.terms), np.random.default_rng(0)
     with (tmp_path / "submission.tsv").open("w") as file:
-        for protein in range(5000):
+        for protein in range(proteins):
             chosen, scores = terms[generator.choice(len(terms), 500, replace=False)], generator.integers(1, 1000, 500)
             rows = zip(chosen.tolist(), scores.tolist(), strict=True)
             file.writelines(f"P{protein:05}\t{term}\t0.{score:03}\n" for term, score in rows)

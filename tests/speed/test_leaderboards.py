@@ -23,5 +23,6 @@ def test_adding_a_file_to_humans_leaderboard(command, check_out, tmp_path):
     command("run", "theirs.tsv.gz", before=check_out, rounds=3, BENCH_CACHE=tmp_path / "cache")
 
 
-def test_showing_every_leaderboard(command, check_out):
-    command("leaderboard", "show", before=check_out, rounds=3)
+@pytest.mark.parametrize("words", ["show", "remove prior --split human", "remove prior --split lafa", "write"])
+def test_a_command_on_the_published_leaderboards(command, check_out, words):
+    command("leaderboard", *words.split(), before=check_out)

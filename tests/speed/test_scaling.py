@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,3 +63,9 @@ def test_command(command, inputs, tmp_path, name):
     arguments = shlex.split(COMMANDS[name].format(out=shlex.quote(str(tmp_path / "out"))))
     command(*arguments, cwd=inputs, BENCH_RESULTS=tmp_path / "cache", BENCH_CACHE=tmp_path / "cache")
     shutil.rmtree(tmp_path)
+
+
+def test_hold_out(command, inputs):
+    """The one function that works on a whole split and has no command."""
+    code = "import cafabench; cafabench.hold_out(cafabench.load_split('s').task())"
+    command("-c", code, program=sys.executable, cwd=inputs)

@@ -9,6 +9,7 @@ from measure import BENCH, measure
 from scipy.sparse import csr_array
 
 from cafabench import Evaluator, load_split
+from cafabench.metrics import fmax
 from cafabench.metrics.bootstrap import Resampling, estimates
 from cafabench.predictors.baselines import blast_knn
 
@@ -101,6 +102,12 @@ def test_dense_evaluator(benchmark, dense, request):
     evaluator(scores, auc=False)
     request.node.user_properties.append(("megabytes", tracemalloc.get_traced_memory()[1] >> 20))
     tracemalloc.stop()
+
+
+@pytest.mark.parametrize("proteins", [1000, 10_000])
+def test_dense_plain_fmax(benchmark, dense, proteins):
+    labels, scores, _ = dense
+    benchmark.pedantic(fmax, [labels[:proteins], scores[:proteins]], rounds=5, warmup_rounds=1)
 
 
 def test_dense_batches_of_256(benchmark, dense):
