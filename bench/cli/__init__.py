@@ -58,7 +58,7 @@ def _global_options(
 
 
 def main() -> None:
-    # The scorer runs for half a second, so the interpreter's habits count: collecting garbage during imports and at
+    # The scorer runs for about a second, so the interpreter's habits count: collecting garbage during imports and at
     # exit, and making parser threads wait 5 ms for each turn.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)

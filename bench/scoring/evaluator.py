@@ -138,7 +138,7 @@ class Evaluator:
             predictions: A file or table of protein, term and score; or a matrix, in which 0 is no prediction.
             rows: A matrix's protein ids, if not the evaluator's.
             columns: A matrix's term ids, if not the evaluator's.
-            auc: False skips AUC and AUPR, and so takes less than half the time.
+            auc: False skips AUC and AUPR, and so takes about half the time.
 
         Returns:
             A row for each `aspect` and `subset`: `n` proteins; a column for each of `cafabench.metrics.METRICS`; the
