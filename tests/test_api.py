@@ -84,6 +84,9 @@ def test_the_overview_and_dir_name_only_what_exists():
 
 
 def test_errors_survive_pickling():
-    assert str(pickle.loads(pickle.dumps(cafabench.InputError("why")))) == "why"
+    error = pickle.loads(pickle.dumps(cafabench.InputError("why")))
+    assert (str(error), error.args) == ("why", ("why",))
+    failure = pickle.loads(pickle.dumps(cafabench.MethodFailed({"mine": "why"})))
+    assert (failure.failed, str(failure)) == ({"mine": "why"}, "mine failed: why")
     failure = pickle.loads(pickle.dumps(cafabench.MethodFailed({"mine": "died"}, pd.DataFrame({"fmax": [0.5]}))))
     assert (str(failure), failure.failed, failure.scores.fmax[0]) == ("mine failed: died", {"mine": "died"}, 0.5)

@@ -25,4 +25,4 @@ def test_adding_a_file_to_humans_leaderboard(command, check_out, tmp_path):
 
 @pytest.mark.parametrize("words", ["show", "remove prior --split human", "remove prior --split lafa", "write"])
 def test_a_command_on_the_published_leaderboards(command, check_out, words):
-    command("leaderboard", *words.split(), before=check_out)
+    command("leaderboard", *words.split(), before=check_out, rounds=3)

@@ -66,6 +66,6 @@ def test_command(command, inputs, tmp_path, name):
 
 
 def test_hold_out(command, inputs):
-    """The one function that works on a whole split and has no command."""
+    """It has no command of its own."""
     code = "import cafabench; cafabench.hold_out(cafabench.load_split('s').task())"
     command("-c", code, program=sys.executable, cwd=inputs)
